@@ -1,0 +1,184 @@
+"""Classifiers: choose a loss, add a penalty, and optimise."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from .core import losses
+from .core.checks import require_choice, require_count, require_descent_settings, require_number
+from .core.descent import Descent
+from .core.importance import row_importance
+from .core.optimum import minimise, separable
+from .core.rates import choose_rate, stable_rate_advice
+from .core.standard import Standard, measure_columns
+from .core.step import Outcome, Step, Trainer
+from .estimator import Classifier, Task
+
+
+@dataclass(repr=False, eq=False)
+class LinearClassifier(Classifier):
+    """Minimise mean loss(W·x + b, y) + l2/2·‖W‖², for any loss.
+
+    Args:
+        loss: An `ll.Loss`, or "logistic" (softmax for three classes or more), "hinge",
+            "squared_hinge" or "squared". All but softmax train each class against the rest.
+        l2: The strength of the penalty on W. "auto" penalises the weights that standardised
+            features would have, so the answer does not depend on their units.
+        solver: "gd" is gradient descent. "auto" uses the loss's curvature to reach the optimum
+            quickly, unless one of the next three settings asks for gradient descent.
+        learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
+            that update in standardised coordinates, at a rate that adapts.
+        batch_size: Rows for each update: all by default, 1 for stochastic gradient descent.
+        momentum: The share of the last move that is repeated, from 0 up to 1.
+        epochs: The most passes over the data. With a numeric rate, exactly this many are made.
+        tol: The default solver stops within about this share of the lowest loss.
+        class_weight: "balanced", or a dict that gives labels their weights.
+        patience: Stop once the validation loss has not improved for this many epochs, and keep
+            the best weights.
+        shuffle: Whether mini-batches take the rows in a new order each epoch.
+        random_state: The seed for shuffling.
+    """
+
+    loss: losses.Loss | str = "logistic"
+    _: KW_ONLY
+    l2: float | str = "auto"
+    solver: str = "auto"
+    learning_rate: float | str = "auto"
+    batch_size: int | None = None
+    momentum: float = 0.0
+    epochs: int | None = None
+    tol: float = 1e-7
+    class_weight: dict[Any, float] | str | None = None
+    patience: int | None = None
+    shuffle: bool = True
+    random_state: int | None = 0
+
+    def _learn(self, task: Task) -> Trainer:
+        objective = task.objective
+        objective.importance, count = row_importance(
+            objective.targets, task.labels, task.sample_weight, self.class_weight, task.state
+        )
+        standard = measure_columns(objective.X, objective.importance, count, task.state)
+        objective.l2 = default_penalty(standard) if self.l2 == "auto" else float(self.l2)
+        asks_for_steps = self.learning_rate != "auto" or self.batch_size or self.momentum
+        if self.solver == "gd" or asks_for_steps or task.state is not None:
+            outcome = yield from self._descend(task, standard)
+        else:
+            outcome = yield from minimise(objective, task.start, standard, self.tol, self.epochs)
+        outcome.state = standard.state()
+        return outcome
+
+    def _descend(self, task: Task, standard: Standard) -> Trainer:
+        objective, partial, auto = (
+            task.objective,
+            task.state is not None,
+            self.learning_rate == "auto",
+        )
+        objective.suit_precision(standard, exact=not auto and not self.batch_size)
+        size = self.batch_size or (32 if partial and auto else None)
+
+        def advice() -> str:
+            return stable_rate_advice(descent, standard)
+
+        descent = Descent(objective, None, advice, 0.0 if auto else float(self.learning_rate), size)
+        descent.momentum = self.momentum
+        if size and self.shuffle:
+            descent.rng = task.random(self.random_state)
+        if auto:
+            choose_rate(descent, task.start, standard, partial)
+        runs_on = self.epochs and not auto
+
+        def arrived(step: Step) -> bool:
+            return not runs_on and (descent.levelled() or bool(separable(objective, step)))
+
+        epochs = 1 if partial else self.epochs or (200 if size else 5000)
+        start, _, step = yield from descent.run(task.start, epochs, arrived, task.watch)
+        if partial:
+            return Outcome(step.weights, "partial", "partial_fit made one pass.")
+        message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"
+        if step.loss > start.loss * 1.001 and not auto:
+            message += f", above the {start.loss:.6g} it started from. {advice()}"
+            return Outcome(step.weights, "epoch_limit", message, warn=True)
+        if not runs_on and (ending := separable(objective, step)):
+            return ending
+        if descent.levelled():
+            return Outcome(step.weights, "converged", f"{message}, and it has levelled off.")
+        message += ", and it has not levelled off. More epochs or the default solver go further."
+        return Outcome(step.weights, "epoch_limit", message, warn=self.epochs is None)
+
+    def fit(
+        self, X: Any, y: Any, init: Any = None, *, sample_weight: Any = None, validation: Any = None
+    ) -> Self:
+        """As every model's `fit`. A `sample_weight` of 2 counts its row twice."""
+        return self._drain(self._train(X, y, init, validation, sample_weight))
+
+    def steps(
+        self, X: Any, y: Any, init: Any = None, *, sample_weight: Any = None, validation: Any = None
+    ) -> Iterator[Step]:
+        """The same training as `fit`, one `Step` at a time."""
+        return self._train(X, y, init, validation, sample_weight, watch=True)
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None
+    ) -> Self:
+        """One epoch of gradient descent on these rows. Name all `classes` in the first call."""
+        run = self._train(X, y, sample_weight=sample_weight, classes=classes, partial=True)
+        return self._drain(run)
+
+    @property
+    def predict_proba(self) -> Callable[[Any], np.ndarray]:
+        """`predict_proba(X)`: each class's probability, for the logistic loss."""
+        if self.loss not in ("logistic", losses.LOGISTIC, losses.SOFTMAX):
+            raise AttributeError(
+                "Only the logistic loss gives probabilities. Use decision_function."
+            )
+
+        def predict_proba(X: Any) -> np.ndarray:
+            return self._fitted().scores(self._prepared(X), then=losses.probabilities)
+
+        return predict_proba
+
+    def _loss(self, outputs: int) -> losses.Loss:
+        loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
+        if loss in (losses.LOGISTIC, losses.SOFTMAX):
+            return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
+        return loss
+
+    def _check_settings(self) -> None:
+        if not isinstance(self.loss, losses.Loss):
+            names = ("logistic", "softmax", "hinge", "squared_hinge", "squared")
+            require_choice("loss, if not an ll.Loss,", self.loss, names)
+        require_choice("solver", self.solver, ("auto", "gd"))
+        require_number("l2", self.l2, zero=True, auto=True)
+        require_number("tol", self.tol)
+        require_number("momentum", self.momentum, zero=True)
+        if self.momentum >= 1:
+            raise ValueError(f"momentum must be below 1, such as 0.9; got {self.momentum}.")
+        require_count("patience", self.patience)
+        require_descent_settings(self)
+
+
+@dataclass(repr=False, eq=False)
+class LogisticRegression(LinearClassifier):
+    """`LinearClassifier` with the loss −log p(right class): logistic, or softmax."""
+
+    loss: losses.Loss | str = field(default="logistic", init=False)
+
+
+@dataclass(repr=False, eq=False)
+class LinearSVM(LinearClassifier):
+    """`LinearClassifier` with the loss max(0, 1 − y·s)², or with `loss="hinge"` max(0, 1 − y·s)."""
+
+    loss: losses.Loss | str = "squared_hinge"
+
+
+def default_penalty(standard: Standard) -> np.ndarray:
+    """An l2 for each column of [b | W]: one strength, on the weights in standard units.
+
+    Up to 100 features the strength is 1/n, as scikit-learn's default is after a StandardScaler.
+    Beyond that the features are mostly pixels, which repeat each other and so need more.
+    """
+    strength = min(max((len(standard.mean) / 100) ** 2, 1.0), 1000.0) / standard.count
+    return strength * np.append(0.0, standard.scale**2)

@@ -1,0 +1,54 @@
+"""What scikit-learn asks of an estimator, for a dataclass of settings.
+
+Inheriting from its BaseEstimator would add a second of importing to every script, so
+scikit-learn is imported only when it is the caller.
+"""
+
+from dataclasses import fields
+from typing import Any, ClassVar, Self
+
+
+class Conventions:
+    _kind: ClassVar[str]  # "classifier", "regressor" or "transformer"
+
+    def _settings(self) -> dict[str, Any]:
+        """The name and the default of each setting."""
+        return {each.name: each.default for each in fields(self) if each.init}  # type: ignore[arg-type]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._settings()}
+
+    def set_params(self, **settings: Any) -> Self:
+        known = self._settings()
+        if unknown := settings.keys() - known.keys():
+            raise ValueError(
+                f"Invalid parameter {unknown.pop()!r} for {type(self).__name__}. "
+                f"Its settings are {', '.join(known)}."
+            )
+        vars(self).update(settings)
+        return self
+
+    def __repr__(self) -> str:
+        shown = {name: repr(value) for name, value in self.get_params().items()}
+        changed = (f"{k}={shown[k]}" for k, v in self._settings().items() if shown[k] != repr(v))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn import utils
+
+        tags = utils.Tags(estimator_type=self._kind, target_tags=utils.TargetTags(required=True))
+        if self._kind == "classifier":
+            tags.classifier_tags = utils.ClassifierTags()
+        elif self._kind == "regressor":
+            tags.regressor_tags, tags.target_tags.multi_output = utils.RegressorTags(), True
+        else:
+            tags.estimator_type, tags.transformer_tags = None, utils.TransformerTags([])
+            tags.target_tags.required = tags.requires_fit = tags.input_tags.two_d_array = False
+            tags.input_tags.string = tags.input_tags.one_d_array = True
+        return tags
+
+
+def not_fitted(model: object) -> Exception:
+    from sklearn.exceptions import NotFittedError
+
+    return NotFittedError(f"This {type(model).__name__} is not fitted yet. Call fit(X, y) first.")

@@ -1,0 +1,89 @@
+"""Walking through X a cache-sized block of rows at a time, on every core.
+
+Only the block in hand is converted to floats. So uint8 images stay uint8, a memory-mapped array
+stays on disk, and a second product with the block finds it in the cache.
+"""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+BLOCK_SIZE = 96 * 1024  # numbers: 768 kB of float64
+WORTH_THREADS = 8  # blocks
+
+_lock = threading.Lock()
+_blas: dict[str, Any] = {"users": 0}
+
+
+def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
+    height = max(size // max(width, 1), 16)
+    return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
+
+
+def sum_over(blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]]) -> Sequence[Any]:
+    """Add up, term by term, the tuples that `measure` returns for each block."""
+
+    def sum_run(run: Sequence[Any]) -> Sequence[Any]:
+        # Callers look at the result for NaN and overflow, and name the cause.
+        with np.errstate(all="ignore"):
+            return _add(map(measure, run))
+
+    if len(blocks) < WORTH_THREADS:
+        return sum_run(blocks)
+    # The runs are added in order, so the result does not depend on which thread is quicker.
+    # They are short, so that Ctrl-C is soon heard.
+    length = min(len(blocks) // WORTH_THREADS, 16)
+    runs = [blocks[start : start + length] for start in range(0, len(blocks), length)]
+    with threads() as pool, np.errstate(all="ignore"):
+        return _add(pool.map(sum_run, runs))
+
+
+def _add(parts: Iterator[Sequence[Any]]) -> Sequence[Any]:
+    total = next(parts)
+    for part in parts:
+        total = [a + b for a, b in zip(total, part)]
+    return total
+
+
+@contextmanager
+def threads() -> Iterator[Any]:
+    """A pool that takes over BLAS's cores, so limits such as joblib's apply to it too."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with one_blas_thread() as cores:
+        pool = ThreadPoolExecutor(cores)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[int]:
+    """Hold BLAS to one thread, and yield how many it had: its idle threads spin and slow ours."""
+    with _lock:  # the limit is process-wide: the first user sets it and the last one lifts it
+        if not _blas["users"]:
+            libraries = _blas_libraries("scipy.linalg" in sys.modules)
+            _blas["cores"] = max((each["num_threads"] for each in libraries.info()), default=1)
+            _blas["limit"] = libraries.limit(limits=1)
+        _blas["users"] += 1
+    try:
+        yield _blas["cores"]
+    finally:
+        with _lock:
+            _blas["users"] -= 1
+            if not _blas["users"]:
+                _blas["limit"].restore_original_limits()
+
+
+@cache
+def _blas_libraries(scipy_is_loaded: bool) -> Any:
+    """The search takes milliseconds, so it is repeated only when SciPy brings a second BLAS."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,125 @@
+"""Turning what callers pass into arrays, or into an error that names the cause and the cure."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from .blocks import row_blocks
+
+
+def as_numbers(values: Any, name: str) -> np.ndarray:
+    """An array of real numbers. An array is neither copied nor promoted: uint8 stays uint8."""
+    if hasattr(values, "tocsr"):
+        raise TypeError(
+            f"{name} is a sparse matrix, and sparse input is not supported. "
+            f"Pass {name}.toarray(), or give partial_fit a dense slice of rows at a time."
+        )
+    if type(values) is not np.ndarray and hasattr(values, "mask") and hasattr(values, "filled"):
+        values = values.astype(float).filled(np.nan)  # a masked value is a missing one
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"The rows of {name} differ in length. Make them all equal.") from error
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: pass {name}.real or abs({name}).")
+    if array.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations. Convert them to numbers, such as days.")
+    try:
+        if hasattr(values, "iloc"):  # pandas converts mixed and nullable columns itself
+            return values.to_numpy(dtype=np.float64, na_value=np.nan)
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"{name} must hold only numbers ({error}). Drop or encode text and date columns; "
+            "turn pictures into rows with ll.images_to_matrix(paths, size)."
+        ) from error
+
+
+def as_matrix(X: Any) -> np.ndarray:
+    """A table of numbers with a row for each sample and at least one cell."""
+    X = as_numbers(X, "X")
+    if X.ndim == 2 and X.size:
+        return X
+    if X.ndim and not len(X):
+        raise ValueError(f"X is empty (shape={X.shape}): at least 1 sample is required.")
+    if X.ndim == 2:
+        raise ValueError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    cure = "X.reshape(-1, 1) for one feature, or [X] for one sample"
+    if X.ndim > 2:
+        cure = "X.reshape(len(X), -1) flattens each sample"
+    raise ValueError(
+        f"X must be 2-D, (samples, features), but has shape {X.shape}. Reshape your data: {cure}."
+    )
+
+
+def require_finite(values: np.ndarray, name: str = "X") -> None:
+    """Name the first NaN or infinity.
+
+    A pass over X costs as much as an epoch. So trainers call this only once a score has come out
+    non-finite, as it must if its row holds such a value.
+    """
+    if values.dtype.kind != "f":
+        return
+    table = values.reshape(len(values), -1)
+    for rows in row_blocks(*table.shape):
+        if not (finite := np.isfinite(table[rows])).all():
+            row, column = np.argwhere(~finite)[0]
+            what = "NaN" if np.isnan(table[rows][row, column]) else "infinity"
+            raise ValueError(
+                f"{name} contains {what} at row {rows.start + row}, column {column}. Drop that row "
+                "or fill the value in, for example with sklearn.impute.SimpleImputer."
+            )
+
+
+def non_finite_error(X: np.ndarray) -> ValueError:
+    """The error for a non-finite result: X holds NaN or infinity, or else it overflowed."""
+    require_finite(X)
+    return ValueError("The data is so large that its products overflow. Divide it by a constant.")
+
+
+def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def require_count(name: str, value: Any) -> None:
+    """None, which leaves the choice to the library, or a positive whole number."""
+    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= 1):
+        raise ValueError(f"{name} must be a whole number of at least 1, or None; got {value!r}.")
+
+
+def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = False) -> None:
+    """A finite positive number; where allowed, also zero or "auto"."""
+    if auto and isinstance(value, str) and value == "auto":
+        return
+    if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (zero and value == 0)):
+        return
+    allowed = ("zero or " if zero else "") + "a positive number" + (', or "auto"' if auto else "")
+    raise ValueError(f"{name} must be {allowed}; got {value!r}.")
+
+
+def require_seed(seed: Any) -> None:
+    if seed is not None and not (isinstance(seed, numbers.Integral) and int(seed) >= 0):
+        raise ValueError(f"random_state must be a whole number from 0 up, or None; got {seed!r}.")
+
+
+def require_descent_settings(model: Any) -> None:
+    require_number("learning_rate", model.learning_rate, auto=True)
+    require_count("epochs", model.epochs)
+    require_count("batch_size", model.batch_size)
+    require_seed(model.random_state)
+
+
+def as_sample_weights(values: Any, count: int) -> np.ndarray:
+    weights = as_numbers(values, "sample_weight").astype(np.float64, copy=False)
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight must have shape ({count},), but has {weights.shape}.")
+    require_finite(weights, "sample_weight")
+    if weights.min() < 0:
+        raise ValueError("Negative values in sample_weight. Use 0 to leave a row out.")
+    return weights

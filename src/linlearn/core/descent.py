@@ -1,0 +1,183 @@
+"""Gradient descent: weights ← weights − rate·gradient, on all rows or on mini-batches."""
+
+from collections import deque
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .blocks import row_blocks
+from .checks import non_finite_error, require_finite
+from .errors import DivergenceError
+from .losses import BY_NAME, SOFTMAX
+from .objective import Evaluation, Objective
+from .step import Step
+
+
+@dataclass
+class Descent:
+    """The settings of one run of gradient descent, and its velocity."""
+
+    objective: Objective
+    shortcut: Callable[[np.ndarray], Evaluation] | None  # the objective without a pass over X
+    advice: Callable[[], str]  # which rates are stable; worked out only if this one is not
+    rate: float
+    batch_size: int | None = None
+    rng: np.random.Generator | None = None  # shuffles the rows; None takes them in order
+    momentum: float = 0.0
+    # With learning_rate="auto": the change of coordinates, and how high the rate may adapt.
+    straighten: Callable[[np.ndarray], np.ndarray] | None = None
+    max_rate: float | None = None
+    fit_intercept: bool = True
+    velocity: np.ndarray | float = 0.0
+    lowest: deque[float] = field(default_factory=lambda: deque(maxlen=11))  # loss, by epoch
+
+    def update(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The update rule."""
+        direction = self.direction(gradient)
+        if self.momentum:
+            direction = self.velocity = self.momentum * self.velocity + direction
+        return weights - self.rate * direction
+
+    def direction(self, gradient: np.ndarray) -> np.ndarray:
+        if not self.fit_intercept:
+            gradient[:, 0] = 0.0
+        return self.straighten(gradient) if self.straighten else gradient
+
+    def run(
+        self, weights: np.ndarray, epochs: int, arrived: Callable[[Step], bool], watch: bool
+    ) -> Generator[Step, None, tuple[Step, Step, Step]]:
+        """Descend until a Step has `arrived`. Returns the first Step and the last two."""
+        here = self.evaluate(weights)
+        if not (np.isfinite(here.loss) and np.isfinite(here.gradient).all()):
+            raise non_finite_error(self.objective.X)
+        start = step = Step(0, 0, weights, here.loss, here.mistakes)
+        yield start
+        # A start near the optimum has almost no loss, so growth is also judged against W = 0.
+        at_zero = self.evaluate(0 * weights).loss if weights.any() else start.loss
+        too_high = max(start.loss, at_zero) * (1e6 if self.objective.classifies else 1e4)
+        for epoch in range(1, epochs + 1):
+            last, there = step, here
+            if self.batch_size is None:
+                weights = self.update(weights, there.gradient)
+                here = self.evaluate(weights)
+                step = self._step(last.number + 1, epoch, last.weights, weights, here, there)
+            else:
+                weights, number = yield from self._mini_batches(last, self.batch_size, watch)
+                here = self.evaluate(weights)
+                step = Step(number, epoch, weights, here.loss, here.mistakes)
+            if self.max_rate is not None:  # bolder while the loss falls, and careful when it rises
+                fell = here.loss < there.loss
+                self.rate = min(1.1 * self.rate, self.max_rate) if fell else self.rate / 2
+                if not here.loss <= 2 * there.loss:  # far too bold: take the epoch back
+                    weights, here, self.velocity = last.weights, there, 0.0
+                    step = Step(step.number, epoch, weights, here.loss, here.mistakes)
+            if not here.loss <= too_high:
+                raise self.diverged(start, step)
+            self.lowest.append(min(here.loss, self.lowest[-1] if self.lowest else np.inf))
+            yield step
+            if arrived(step):
+                break
+        return start, last, step
+
+    def evaluate(self, weights: np.ndarray) -> Evaluation:
+        if self.shortcut:
+            return self.shortcut(weights)
+        return self.objective.evaluate(weights, with_gradient=self.batch_size is None)
+
+    def stalled(self) -> bool:
+        """Whether the adapting rate has shrunk to nothing, because no step lowers the loss."""
+        return self.max_rate is not None and self.rate < 1e-6 * self.max_rate
+
+    def levelled(self) -> bool:
+        """Whether ten epochs have hardly lowered the loss. Mini-batches are noisier."""
+        share = 1e-3 if self.batch_size else 1e-5
+        return len(self.lowest) > 10 and self.lowest[0] - self.lowest[-1] <= share * self.lowest[0]
+
+    def _mini_batches(
+        self, last: Step, size: int, watch: bool
+    ) -> Generator[Step, None, tuple[np.ndarray, int]]:
+        """One epoch: an update for each `size` rows."""
+        n, weights, number = len(self.objective.X), last.weights, last.number
+        order = np.arange(n) if self.rng is None else self.rng.permutation(n)
+        # Unwatched, the compiled sweep takes many single rows in a call.
+        sweeps = size == 1 and self._can_sweep()
+        for part in row_blocks(n, weights.shape[1]) if sweeps else [slice(None)]:
+            rows = order[part]
+            sweep = self._sweeper(rows) if sweeps else None
+            stride = len(rows) if sweep and not watch else size
+            for first in range(0, len(rows), stride):
+                before, batch = weights, slice(first, first + stride)
+                with np.errstate(all="ignore"):  # an overflow is reported as divergence
+                    if sweep:
+                        weights = sweep(weights, batch)
+                    else:
+                        gradient = self.objective.batch_gradient(weights, rows[batch])
+                        weights = self.update(weights, gradient)
+                number += stride // size
+                if watch and np.isfinite(weights).all():
+                    seen = self.objective.subset(rows[batch]).evaluate(before)
+                    step = self._step(number, last.epoch + 1, before, weights, seen, seen)
+                    step.rows = rows[batch]
+                    yield step
+        return weights, number
+
+    def _can_sweep(self) -> bool:
+        """Whether each weight's update needs nothing but its own row's score."""
+        objective = self.objective
+        one_score_each = objective.loss in BY_NAME.values() and objective.loss is not SOFTMAX
+        return one_score_each and not (self.momentum or (self.straighten and objective.penalised))
+
+    def _sweeper(self, rows: np.ndarray) -> Callable[[np.ndarray, slice], np.ndarray]:
+        from .sweep import sample_descent
+
+        objective = self.objective
+        X = np.ascontiguousarray(objective.X.take(rows, axis=0), np.float64)
+        targets = np.ascontiguousarray(objective.targets[rows], np.float64)
+        directions = self.direction(np.concatenate([np.ones((len(X), 1)), X], axis=1))
+        directions *= self.rate / objective.terms_per_row
+        directions = np.ascontiguousarray(objective.weighted(directions, rows))
+        shrink = 1.0 - self.rate * objective.l2 * (np.arange(directions.shape[1]) > 0)
+
+        def sweep(weights: np.ndarray, part: slice) -> np.ndarray:
+            moved = weights.copy()
+            sample_descent(objective.loss)(X[part], directions[part], targets[part], moved, shrink)
+            return moved
+
+        return sweep
+
+    def _step(
+        self,
+        number: int,
+        epoch: int,
+        before: np.ndarray,
+        after: np.ndarray,
+        shown: Evaluation,
+        followed: Evaluation,
+    ) -> Step:
+        rule = "whitened gradient" if self.straighten else "gradient"
+        step = Step(number, epoch, after, shown.loss, shown.mistakes, before, followed.gradient)
+        step.learning_rate, step.objective = self.rate, self.objective
+        step.rule = rule + " with momentum" if self.momentum else rule
+        return step
+
+    def diverged(self, start: Step, step: Step) -> DivergenceError:
+        require_finite(self.objective.X)
+        end = f"{step.loss:.3g}" if np.isfinite(step.loss) else "infinity"
+        steps = step.number - start.number
+        return DivergenceError(
+            f"the loss grew from {start.loss:.3g} to {end} in {steps:,} step{'s' * (steps != 1)}. "
+            f"{self.advice()}"
+        )
+
+
+def rate_advice(stable: float, given: float, exact: bool, size: float) -> str:
+    """The sentence that follows a failed descent. `size` is that of the largest feature."""
+    stable = stable if exact else min(stable, given / 2)
+    # Rounded down, so that the number printed is itself a stable rate.
+    digit = 10.0 ** (np.floor(np.log10(stable)) - 2)
+    limit = f"learning_rate < {stable // digit * digit:.3g} (you gave {given:.3g})"
+    claim = f"stable only for {limit}" if exact else f"safe for about {limit}"
+    cause = ", because the features are large" if size > 10 else ""
+    cure = ", or standardise X" if cause else ", or a smaller rate"
+    return f'On this data gradient descent is {claim}{cause}. Use learning_rate="auto"{cure}.'

@@ -1,0 +1,125 @@
+"""The bowl of squared loss: its height and slope anywhere, and the way straight to its bottom."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .losses import squared, squared_derivative
+from .moments import EPS, Moments, triangle
+from .objective import Evaluation, penalty
+
+Solver = Callable[[np.ndarray], np.ndarray]
+
+
+class Bowl:
+    """MSE + l2/2·‖W‖², computed from the stand-in table and never from the data."""
+
+    def __init__(self, moments: Moments, l2: float, fit_intercept: bool) -> None:
+        self.moments, self.l2, self.fit_intercept = moments, l2, fit_intercept
+        self.d = d = len(moments.rounding)
+        self.Z, self.Y = moments.table[:, : 1 + d], moments.table[:, 1 + d :].T
+        self.terms = moments.count * len(self.Y)
+        self.ridge = l2 * self.terms / 2
+        # A free intercept takes up the means, which are the table's first row.
+        self.spread = moments.table[int(fit_intercept) :, 1:]
+        self.centre = moments.mean * fit_intercept
+
+    def height(self, weights: np.ndarray) -> float:
+        return self.evaluate(weights).loss
+
+    def evaluate(self, weights: np.ndarray) -> Evaluation:
+        scores = weights @ self.Z.T
+        loss = float(np.add.reduce(squared(scores, self.Y), axis=None)) / self.terms
+        gradient = squared_derivative(scores, self.Y) @ self.Z
+        gradient /= self.terms
+        if self.l2:
+            cost, pull = penalty(weights, self.l2)
+            loss, gradient = loss + cost, gradient + pull
+        return Evaluation(loss, gradient)
+
+    def bottom(self) -> np.ndarray:
+        """Solve (XᵀX + ridge·I)·Wᵀ = XᵀY. If many W fit equally well, give the shortest."""
+        X, Y = self.spread[:, : self.d], self.spread[:, self.d :].T
+        W = self._solve(Y @ X)
+        for _ in range(2):  # solving again for what is left over wins back the rounded digits
+            W += self._solve((Y - W @ X.T) @ X - self.ridge * W)
+        b = self.centre[self.d :] - W @ self.centre[: self.d]
+        return np.concatenate([b[:, None], W], axis=1)
+
+    def straighten(self, gradient: np.ndarray) -> np.ndarray:
+        """The gradient in whitened coordinates, where it points away from the very bottom."""
+        mean, slope = self.centre[: self.d], gradient[:, :1]
+        W = self._solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
+        b = slope[:, 0] * (len(self.Y) / 2 * self.fit_intercept) - W @ mean
+        return np.concatenate([b[:, None], W], axis=1)
+
+    def steepest_curvature(self) -> float:
+        """The Hessian's largest eigenvalue. Gradient descent is stable below 2 / this."""
+        Z = self.Z[:, 1 - self.fit_intercept :]
+        gram = Z.T @ Z if len(Z) > Z.shape[1] else Z @ Z.T
+        return float(np.linalg.eigvalsh(gram)[-1]) * 2 / self.terms + self.l2
+
+    def total_curvature(self) -> float:
+        """The sum of the Hessian's eigenvalues: the steepest curvature of a typical single row."""
+        return float(np.square(self.Z).sum()) * 2 / self.terms + self.l2
+
+    def largest_feature(self) -> float:
+        """The largest root mean square of a column of X."""
+        return float(np.square(self.Z[:, 1:]).sum(axis=0).max() / self.moments.count) ** 0.5
+
+    def spread_of_targets(self) -> float:
+        """The loss of the best constant."""
+        return float(np.square(self.spread[:, self.d :]).sum()) / self.terms
+
+    @cached_property
+    def _solve(self) -> Solver:
+        """G ↦ G·(XᵀX + ridge·I)⁻¹, by the quickest route that is accurate on this X."""
+        X = self.spread[:, : self.d]
+        size = np.sqrt(np.einsum("ij,ij->j", X, X))
+        # Variation below this is only the rounding of the column's values, or of our sums.
+        level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])
+        noise = self.moments.rounding * level + 100 * EPS * size
+        quick = _wide(X, self.ridge) if len(X) < self.d else _tall(X, self.ridge, noise)
+        return quick or _by_singular_values(X, self.ridge, noise, size > noise)
+
+
+def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
+    """With RᵀR = XᵀX + ridge·I, multiply by R⁻¹ twice. None if columns are collinear."""
+    R = triangle(np.vstack([X, ridge**0.5 * np.eye(X.shape[1])]) if ridge else X)
+    inverse, singular = lapack.dtrtri(R)
+    if singular or not np.abs(noise @ np.abs(inverse)).max() < 0.1:
+        return None
+    return lambda G: G @ inverse @ inverse.T
+
+
+def _wide(X: np.ndarray, ridge: float) -> Solver | None:
+    """The answer is a mix of rows of X, so the small matrix XXᵀ is enough, if well conditioned."""
+    if not len(X):
+        return None
+    gram = X @ X.T
+    root, failed = lapack.dpotrf(gram)
+    if failed or lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] < 1e-7:
+        return None
+    ridged = lapack.dpotrf(gram + ridge * np.eye(len(X)))[0] if ridge else root
+    return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
+
+
+def _by_singular_values(
+    X: np.ndarray, ridge: float, noise: np.ndarray, varies: np.ndarray
+) -> Solver:
+    """The route that always works: keep the directions that stand out from rounding noise."""
+    if not varies.any():
+        return np.zeros_like
+    noise = noise[varies]
+    _, strength, directions = np.linalg.svd(X[:, varies] / noise, full_matrices=False)
+    kept = (strength[:, None] * directions)[strength > 1.0] * noise
+    # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
+    # Beyond that, length would be saved by giving large weights to the rounding of large columns.
+    units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / 1e6)
+    basis = np.linalg.qr((kept / units).T)[0] / units[:, None]
+    R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
+    whiten = np.zeros((X.shape[1], len(kept)))
+    whiten[varies] = basis @ lapack.dtrtri(R)[0]
+    return lambda G: G @ whiten @ whiten.T

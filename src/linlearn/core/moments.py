@@ -1,0 +1,139 @@
+"""Squared loss needs the data only once.
+
+The loss of any weights depends on the table Z = [1 | X | Y] only through its moments ZᵀZ. So any
+table with the same moments can stand in for the data, and there is one with about as many rows
+as columns. Residuals computed from it stay accurate where a formula in ZᵀZ would cancel.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .blocks import BLOCK_SIZE, one_blas_thread, row_blocks, sum_over
+from .checks import non_finite_error
+
+MAX_RANK = 15_000  # of min(samples, features): the stand-in is a square of this side
+SMALL = 8192  # numbers; up to here, factoring the data itself is the quickest way
+EPS = float(np.finfo(np.float64).eps)
+
+
+@dataclass
+class Moments:
+    count: int  # of samples
+    mean: np.ndarray  # of [X | Y]
+    table: np.ndarray  # the stand-in: first the row √count·[1 | mean], then rows [0 | spread]
+    rounding: np.ndarray  # for each feature, the relative precision of its values
+
+
+def summarise(X: np.ndarray, Y: np.ndarray, square: bool = False) -> Moments:
+    """The moments of [X | Y]. With `square`, even wide data is reduced to a triangle."""
+    n, d = X.shape
+    if min(n, d) > MAX_RANK:
+        raise ValueError(
+            f"X has {n:,} samples and {d:,} features; regression needs one of the two to be at "
+            f"most {MAX_RANK:,}. Use fewer features, for example smaller pictures."
+        )
+    rounding = np.full(d, float(np.finfo(X.dtype).eps) if X.dtype == np.float32 else EPS)
+    if n > d and X.size > SMALL:
+        mean, spread = _from_products(X, Y)
+        return _moments(n, mean, spread, rounding)
+    table = np.concatenate([np.zeros((n, 1)), X, Y], axis=1, dtype=np.float64)
+    values = table[:, 1:]
+    with np.errstate(all="ignore"):
+        mean = values.sum(axis=0) / n
+    if not np.abs(mean).max() < 1e150:
+        raise non_finite_error(X)
+    if n > d or X.size <= SMALL or square:
+        return _moments(n, mean, triangle(values - mean), rounding)
+    # Wide data is its own smallest stand-in. Centred rows sum to zero, so one is redundant;
+    # this shift (a Householder reflection) shares the first among the others.
+    values[1:] -= mean + (values[0] - mean) / (n**0.5 + 1)
+    table[0] = n**0.5 * np.append(1.0, mean)
+    return Moments(n, mean, table, rounding)
+
+
+def merge(a: Moments, b: Moments) -> Moments:
+    """The moments of two sets of rows together."""
+    count, gap = a.count + b.count, b.mean - a.mean
+    between = (a.count * b.count / count) ** 0.5 * gap
+    spread = triangle(np.vstack([a.table[1:, 1:], b.table[1:, 1:], between]))
+    mean = a.mean + gap * (b.count / count)
+    return _moments(count, mean, spread, np.maximum(a.rounding, b.rounding))
+
+
+def triangle(rows: np.ndarray) -> np.ndarray:
+    """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
+    factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
+    index = np.arange(rows.shape[1])
+    return factored * (index[: len(factored), None] <= index)
+
+
+def _moments(count: int, mean: np.ndarray, spread: np.ndarray, rounding: np.ndarray) -> Moments:
+    table = np.zeros((1 + len(spread), 1 + len(mean)))
+    table[0, 0], table[0, 1:], table[1:, 1:] = count**0.5, count**0.5 * mean, spread
+    return Moments(count, mean, table, rounding)
+
+
+def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the spread of tall data, by way of one pass that forms ZᵀZ."""
+    n, d = X.shape
+    blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(2048, n // 16) * d))
+    # Products of values far from zero would drown their variation, so those are shifted first.
+    with np.errstate(all="ignore"):
+        sample = X[:: max(1, n // 128)].astype(np.float64)
+        x_shift, y_shift = sample.mean(axis=0), Y[:: max(1, n // 128)].mean(axis=0)
+        shifted = bool((x_shift**2 > 16 * ((sample - x_shift) ** 2).mean(axis=0)).any())
+
+    def products(rows: slice) -> tuple[np.ndarray, ...]:
+        x = X[rows] - x_shift if shifted else X[rows].astype(np.float64, copy=False)
+        x = x if x.flags.forc else x.copy("K")
+        y = np.ones((1 + Y.shape[1], len(x)))
+        np.subtract(Y[rows].T, y_shift[:, None], out=y[1:])
+        return np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
+
+    xx, yx, yy = sum_over(blocks, products)
+    if not np.isfinite(xx.trace() + yy.trace()):
+        raise non_finite_error(X)
+    offset = np.append(yx[0], yy[0, 1:]) / n
+    mean = np.append(x_shift * shifted, y_shift) + offset
+    gram = np.vstack([np.hstack([xx, yx[1:].T]), np.hstack([yx[1:], yy[1:, 1:]])])
+    gram -= n * np.outer(offset, offset)
+
+    scale = np.sqrt(np.maximum(gram.diagonal(), 0.0))
+    scale[scale <= n**0.5 * EPS * np.abs(mean)] = 0.0  # a constant column
+    unit = np.divide(1.0, scale, out=np.zeros_like(scale), where=scale > 0)
+    gram *= unit * unit[:, None]
+    np.fill_diagonal(gram, 1.0)
+
+    def products_along(directions: np.ndarray) -> Any:
+        def measure(rows: slice) -> tuple[np.ndarray, ...]:
+            z = np.hstack([X[rows], Y[rows]], dtype=np.float64)
+            z -= mean
+            along = np.dot(z, unit[:, None] * directions)
+            return unit[:, None] * np.dot(z.T, along), np.dot(along.T, along)
+
+        return sum_over(blocks, measure)
+
+    return mean, _square_root(gram, products_along) * scale
+
+
+def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:
+    """R with RᵀR = gram, as accurate as if the data itself had been factored."""
+    with one_blas_thread():
+        root, failed = lapack.dpotrf(gram)
+        if not failed and np.square(lapack.dtrtri(root)[0]).sum() < 1e7:  # Σ 1/eigenvalue
+            return root
+    # Collinear columns, or a near-perfect fit. Squaring has lost the directions in which the
+    # data hardly varies, so a second pass measures those alone, at their own scale.
+    variances, axes = np.linalg.eigh(gram)
+    rotated = np.diag(variances)
+    if weak := int(np.searchsorted(variances, 1e-6)):
+        with_all, with_weak = products_along(axes[:, :weak])
+        rotated[:, :weak] = axes.T @ with_all
+        rotated[:weak] = rotated[:, :weak].T.copy()
+        rotated[:weak, :weak] = with_weak
+    size = np.sqrt(np.maximum(rotated.diagonal(), 1e-60))
+    variances, turn = np.linalg.eigh(rotated / size / size[:, None])
+    return (np.sqrt(np.maximum(variances, 0.0))[:, None] * turn.T * size) @ axes.T

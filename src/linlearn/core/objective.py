@@ -1,0 +1,102 @@
+"""The quantity that training lowers, mean loss + l2/2·‖W‖², and its gradient."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .blocks import BLOCK_SIZE, row_blocks, sum_over
+from .losses import Loss
+from .scores import block_scores, margins, weight_gradient
+
+
+class Evaluation(NamedTuple):
+    loss: float
+    gradient: np.ndarray
+    mistakes: int | None = None
+
+
+def penalty(weights: np.ndarray, l2: float | np.ndarray) -> tuple[float, np.ndarray]:
+    """l2/2·‖W‖² and its gradient, l2·W. The bias is free. l2 may differ from column to column."""
+    gradient = l2 * weights
+    gradient[:, 0] = 0.0
+    return 0.5 * float(np.vdot(gradient, weights)), gradient
+
+
+@dataclass
+class Objective:
+    """A loss on data. The targets are int8 signs for a classifier, and floats for regression."""
+
+    loss: Loss
+    X: np.ndarray
+    targets: np.ndarray
+    l2: float | np.ndarray = 0.0
+    importance: np.ndarray | None = None  # sample weights, scaled to a mean of 1
+    dtype: type = np.float64  # of the products with X
+
+    def __post_init__(self) -> None:
+        self.classifies = self.targets.dtype == np.int8
+        # A classifier adds up its classes' losses; MSE averages over the outputs too.
+        self.terms_per_row = 1 if self.classifies else self.targets.shape[1]
+
+    @property
+    def penalised(self) -> bool:
+        return isinstance(self.l2, np.ndarray) or self.l2 > 0
+
+    def suit_precision(self, standard: Any, exact: bool = False) -> None:
+        """Multiply in float32, at twice the speed, where X is large and loses nothing by it."""
+        narrow = self.X.dtype in (np.uint8, np.float32) and self.X.size > 1_000_000
+        near_zero = narrow and (np.abs(standard.mean * standard.unit) < 100).all()
+        if near_zero and not exact and 1e-9 < standard.scale.min() <= standard.scale.max() < 1e9:
+            self.dtype = np.float32
+
+    def evaluate(self, weights: np.ndarray, with_gradient: bool = True) -> Evaluation:
+        """The objective, its gradient and the number of mistakes, in one pass over X."""
+        cast = weights.astype(self.dtype, copy=False)
+
+        def measure(rows: slice) -> tuple[Any, Any, Any]:
+            block, scores, targets = self.scored(rows, cast)
+            losses = self.weighted(self.loss.value(scores, targets), rows)
+            gradient = self._summed_gradient(block, scores, targets, rows) if with_gradient else 0
+            wrong = self.weighted(margins(scores, targets) <= 0, rows) if self.classifies else 0
+            return losses.sum(dtype=np.float64), gradient, np.count_nonzero(wrong)
+
+        loss, gradient, mistakes = sum_over(self.blocks(), measure)
+        cost, pull = penalty(weights, self.l2)
+        count = len(self.X) * self.terms_per_row
+        return Evaluation(
+            float(loss) / count + cost,
+            gradient / count + pull,
+            int(mistakes) if self.classifies else None,
+        )
+
+    def batch_gradient(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The gradient as a mini-batch of rows sees it."""
+        block, scores, targets = self.scored(rows, weights.astype(self.dtype, copy=False))
+        gradient = self._summed_gradient(block, scores, targets, rows)
+        gradient *= 1 / (len(rows) * self.terms_per_row)
+        return gradient + penalty(weights, self.l2)[1] if self.penalised else gradient
+
+    def _summed_gradient(self, block: Any, scores: Any, targets: Any, rows: Any) -> np.ndarray:
+        slopes = self.weighted(self.loss.derivative(scores, targets), rows)
+        gradient = weight_gradient(block, slopes.astype(self.dtype, copy=False))
+        return gradient.astype(np.float64, copy=False)
+
+    def scored(self, rows: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some rows of X as floats, with their scores and their targets."""
+        block = self.X[rows].astype(self.dtype, copy=False)
+        if not block.flags.forc:
+            block = block.copy("K")  # once here, or BLAS would need a copy for each product
+        targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
+        return block, block_scores(block, weights), targets
+
+    def weighted(self, values: np.ndarray, rows: Any) -> np.ndarray:
+        return values if self.importance is None else (values.T * self.importance[rows]).T
+
+    def blocks(self) -> list[slice]:
+        width = self.X.shape[1] + 2 * self.targets.shape[1]
+        return row_blocks(len(self.X), width, BLOCK_SIZE * (5 if self.dtype is np.float32 else 2))
+
+    def subset(self, rows: Any) -> "Objective":
+        importance = None if self.importance is None else self.importance[rows]
+        return replace(self, X=self.X[rows], targets=self.targets[rows], importance=importance)

@@ -1,0 +1,41 @@
+"""Learning rates for classifiers, from the curvature of the loss and of the data."""
+
+import numpy as np
+
+from .descent import Descent, rate_advice
+from .standard import Standard
+from .whitening import full_whitening, rough_whitening, whitening_cost
+
+
+def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial: bool) -> None:
+    """Give a descent its coordinates and its first rate."""
+    objective, zeros = descent.objective, 0 * start
+    if descent.batch_size is None and whitening_cost(objective) < 1000:
+        whitening, rate = full_whitening(objective, zeros, standard), 1.0
+    else:
+        whitening = rough_whitening(objective, zeros, standard)
+        rate = 1 / _steepest(standard.rows(_a_batch(descent)))
+    descent.straighten = whitening.straighten
+    descent.rate = rate * (1 - descent.momentum) ** 0.5
+    if partial:  # one batch cannot tell whether the rate is right, so it falls by a schedule
+        descent.rate /= (1 + standard.count / 10_000) ** 0.5
+    else:
+        descent.max_rate = descent.rate * (2 if descent.batch_size else 1e6)
+
+
+def stable_rate_advice(descent: Descent, standard: Standard) -> str:
+    objective, X = descent.objective, _a_batch(descent).astype(np.float64)
+    bend = 2.0 if "squared" in objective.loss.name else 0.5  # the loss's largest curvature
+    curvature = bend * _steepest(np.column_stack([np.ones(len(X)), X])) + np.max(objective.l2)
+    size = float(np.hypot(standard.mean, standard.scale).max())
+    return rate_advice(1 / curvature, descent.rate, False, size)
+
+
+def _a_batch(descent: Descent) -> np.ndarray:
+    X = descent.objective.X
+    return X[:: max(1, len(X) // min(max(descent.batch_size or 256, 16), 256))]
+
+
+def _steepest(Z: np.ndarray) -> float:
+    """The largest eigenvalue of ZᵀZ / n."""
+    return float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1]) / len(Z)

@@ -1,0 +1,79 @@
+"""What a trainer reports: a Step after each move of the weights, and an Outcome at the end."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Step:
+    """One move of the weights. Print it to see the arithmetic.
+
+    Attributes:
+        number: How many updates have been made so far.
+        epoch: The pass over the data in which this one was made, from 1.
+        weights: [b | W] after the move. `W`, `b` and `scorer` give it in other forms.
+        loss: The objective after the move. For a move made on a mini-batch or on one sample,
+            the loss of those rows before it.
+        mistakes: The number of samples on the wrong side, or None for regression. For the
+            perceptron, the mistakes met so far in this epoch.
+        before: [b | W] before the move.
+        gradient: The gradient at `before`, for the methods that follow one.
+        learning_rate: The rate used, for gradient descent.
+        rows: The rows of X that caused the move, or None if all did.
+        validation_loss: The mean loss on the validation set, where it was measured.
+        validation_mistakes: The mistakes on the validation set, where they were counted.
+    """
+
+    number: int
+    epoch: int
+    weights: np.ndarray
+    loss: float
+    mistakes: int | None = None
+    before: np.ndarray | None = None
+    gradient: np.ndarray | None = None
+    learning_rate: float | None = None
+    rows: np.ndarray | None = None
+    validation_loss: float | None = None
+    validation_mistakes: int | None = None
+    rule: str = ""  # "perceptron", "gradient", or a method's name in words
+    objective: Any = None  # the data and the loss, so that the arithmetic can be shown
+    make_scorer: Callable[[np.ndarray], Any] | None = None
+
+    @property
+    def W(self) -> np.ndarray:
+        return self.weights[:, 1:]
+
+    @property
+    def b(self) -> np.ndarray:
+        return self.weights[:, 0]
+
+    @property
+    def scorer(self) -> Any:
+        """The LinearScorer that has this step's weights."""
+        assert self.make_scorer is not None
+        return self.make_scorer(self.weights)
+
+    def __repr__(self) -> str:
+        from .words import step_in_words
+
+        return step_in_words(self)
+
+
+@dataclass(slots=True)
+class Outcome:
+    """The weights that a trainer ends with, and why it ended."""
+
+    weights: np.ndarray
+    reason: str
+    message: str
+    warn: bool = False
+    optimum: float | None = None
+    state: dict[str, np.ndarray] = field(default_factory=dict)  # what partial_fit goes on from
+
+
+# A trainer yields a Step for its starting point and one for each epoch. When it is watched, it
+# also yields the updates within an epoch; those are the Steps that name their `rows`.
+Trainer = Generator[Step, None, Outcome]

@@ -1,0 +1,82 @@
+"""An array that remembers what its columns mean: their names, or the recipe of its pictures."""
+
+from typing import Any
+
+import numpy as np
+
+
+class Tagged(np.ndarray):
+    """The tag survives choosing rows, as a train/test split does, and nothing else.
+
+    After `X / 255` or `X[:, ::-1]` it would be a lie, so those give untagged results.
+    """
+
+    tag: Any = None
+
+    def __getitem__(self, key: Any) -> Any:
+        part = self.view(np.ndarray)[key]
+        rest = key[1:] if isinstance(key, tuple) else ()
+        whole_rows = all(k is ... or (isinstance(k, slice) and k == slice(None)) for k in rest)
+        if isinstance(key, tuple) and key and key[0] is ...:
+            whole_rows = False
+        return tagged(part, self.tag) if whole_rows and np.ndim(part) == self.ndim else part
+
+    def copy(self, order: Any = "C") -> Any:
+        return tagged(np.array(self, order=order), self.tag)
+
+    def astype(self, dtype: Any, *args: Any, **options: Any) -> Any:
+        converted = self.view(np.ndarray).astype(dtype, *args, **options)
+        return tagged(converted, self.tag) if converted.dtype.kind == "f" else converted
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        if array is self:  # changed in place, as by X //= 2
+            self.tag = None
+            return self
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return tagged, (self.view(np.ndarray), self.tag)
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+
+def tagged(array: np.ndarray, tag: Any) -> np.ndarray:
+    view = array.view(Tagged)
+    view.tag = tag
+    return view
+
+
+def names_of(values: Any) -> tuple[str, ...] | None:
+    """The column names of a DataFrame, a Series or a loaded table, if it has any."""
+    if isinstance(values, np.ndarray):
+        tag = getattr(values, "tag", None)
+        return tag if isinstance(tag, tuple) else None
+    names = list(getattr(values, "columns", [getattr(values, "name", None)]))
+    return tuple(map(str, names)) if any(isinstance(name, str) for name in names) else None
+
+
+def recipe_of(values: Any) -> Any:
+    """How these rows were made from pictures, if they were."""
+    tag = values.tag if isinstance(values, Tagged) else None
+    return None if isinstance(tag, tuple) else tag
+
+
+def in_order(values: Any, wanted: tuple[str, ...], names: Any = None) -> Any:
+    """Values with named columns, put in the wanted order. Unnamed ones are taken as they are."""
+    one_row = hasattr(values, "iloc") and values.ndim == 1
+    names = names or names_of(values.to_frame().T if one_row else values)
+    if names is None or names == wanted:
+        return values
+    have, want = list(names), list(wanted)
+    if set(have) != set(want):
+        have, want = ([name.strip().casefold() for name in each] for each in (names, wanted))
+    position = {name: column for column, name in enumerate(have)}
+    if position.keys() != set(want) or not len(position) == len(have) == len(want):
+        missing = [name for name, key in zip(wanted, want) if key not in position]
+        extra = sorted(set(names) - set(wanted))
+        raise ValueError(
+            "The feature names should match those that were passed during fit, each once. "
+            f"Missing: {missing[:10]}. Not seen in fit: {extra[:10]}."
+        )
+    return np.asarray(values)[..., [position[name] for name in want]]

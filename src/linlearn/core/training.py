@@ -1,0 +1,69 @@
+"""The one training loop: it runs any trainer, keeps the history and watches a validation set."""
+
+import warnings
+from pathlib import Path
+from sys import _getframe
+
+from .checks import non_finite_error
+from .errors import ConvergenceWarning
+from .history import History
+from .objective import Objective
+from .progress import Progress
+from .step import Outcome, Step, Trainer
+
+
+def train(
+    trainer: Trainer,
+    history: History,
+    validation: Objective | None = None,
+    patience: int | None = None,
+    watch: bool = False,
+) -> Trainer:
+    """Run a trainer to its end. If `watch` is set, yield each Step that moved the weights."""
+    # partial_fit goes on counting where the history left off.
+    past_epochs, past_steps = history.reached()
+    best: Step | None = None
+    with Progress("epochs") as progress:
+        while True:
+            try:
+                step = next(trainer)
+            except StopIteration as end:
+                outcome = end.value
+                break
+            if step.rows is None and (step.epoch or not len(history)):
+                step.epoch += past_epochs
+                step.number += past_steps
+                if validation:
+                    _validate(step, validation)
+                    best = min(best or step, step, key=lambda s: s.validation_loss or 0.0)
+                history.record(step)
+                progress.advance(0 if watch or not step.epoch else 1)
+            if watch and step.before is not None:
+                yield step
+            if patience and best and step.rows is None and step.epoch - best.epoch >= patience:
+                message = (
+                    f"The validation loss has not improved for {patience} epochs, "
+                    f"so the weights of epoch {best.epoch} were kept."
+                )
+                outcome = Outcome(best.weights, "validation", message)
+                break
+    history.reason, history.message = outcome.reason, outcome.message
+    history.optimum = outcome.optimum
+    if outcome.warn:
+        warnings.warn(outcome.message, ConvergenceWarning, stacklevel=_first_outside_frame())
+    return outcome
+
+
+def _validate(step: Step, validation: Objective) -> None:
+    loss, _, mistakes = validation.evaluate(step.weights, with_gradient=False)
+    if not loss < float("inf"):
+        raise non_finite_error(validation.X)
+    step.validation_loss, step.validation_mistakes = loss, mistakes
+
+
+def _first_outside_frame() -> int:
+    """The stack level at which a warning points at the caller's own line."""
+    package, level = str(Path(__file__).parents[1]), 1
+    while _getframe(level).f_code.co_filename.startswith(package):
+        level += 1
+    return level

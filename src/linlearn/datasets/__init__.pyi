@@ -1,0 +1,10 @@
+from .dataset import Dataset as Dataset
+from .folders import load_image_folder as load_image_folder
+from .mnist import load_mnist as load_mnist
+from .mnist import read_idx as read_idx
+from .small import load_crops as load_crops
+from .small import load_digits as load_digits
+from .small import make_noisy as make_noisy
+from .small import make_separable as make_separable
+from .small import make_xor as make_xor
+from .tables import load_table as load_table

@@ -1,0 +1,106 @@
+"""The perceptron: for each mistake, w ← w + y·[1, x]. The loop is in core/sweep.py."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .core import losses
+from .core.checks import require_choice, require_count, require_seed
+from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
+from .core.step import Outcome, Step, Trainer
+from .estimator import Classifier, Task
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Perceptron(Classifier):
+    """Visit the samples; whenever y·(w·x + b) ≤ 0, add y·x to w and y to b.
+
+    It stops after an epoch with no mistake. More than two classes each learn against the rest.
+
+    Args:
+        epochs: The most passes over the data. By default a million visits' worth, but no fewer
+            than 10 passes and no more than 1,000.
+        order: "cyclic", "shuffle" (anew each epoch), or "random_mistake" (each update is made
+            on a sample drawn from the current mistakes).
+        keep: Which weights to end with: the "last", the "pocket" (those that made the fewest
+            mistakes) or the "average" over all visits. "auto" keeps the last if they separate
+            the data, and otherwise the better of the last and the average.
+        random_state: The seed for the random orders.
+    """
+
+    epochs: int | None = None
+    order: str = "cyclic"
+    keep: str = "auto"
+    random_state: int | None = 0
+
+    def _learn(self, task: Task) -> Trainer:
+        n, partial = len(task.objective.X), task.state is not None
+        walk = Walk.begin(task.objective, task.start, self.keep, task.watch, task.state or {})
+        yield walk.start()
+        rng = None if self.order == "cyclic" else task.random(self.random_state)
+        epochs = 1 if partial else self.epochs or min(max(10**6 // n, 10), 1000)
+        for epoch in range(1, epochs + 1):
+            step = yield from walk.epoch(epoch, self._visits(n, rng))
+            yield step
+            if not step.mistakes:
+                break
+        return self._ending(walk, step, partial)
+
+    def _visits(self, n: int, rng: Any) -> Iterator[tuple[np.ndarray | None, bool]]:
+        """An epoch's lists of rows (None: in order), and whether each ends at its first mistake."""
+        if self.order == "random_mistake":
+            # The first mistake met among random rows is a random one of all the mistakes.
+            yield rng.permutation(n), True  # sees every row, and so can prove there is none
+            yield rng.integers(n, size=n), False
+        else:
+            yield (rng.permutation(n) if rng else None), False
+
+    def _ending(self, walk: Walk, step: Step, partial: bool) -> Outcome:
+        separated = not step.mistakes and not partial
+        kept = "last" if separated and self.keep != "average" else self.keep
+        weights, state = walk.kept(), walk.state()
+        if kept == "auto":
+            kept = fewest_mistakes(walk.objective, {k: weights[k] for k in ("average", "last")})
+        if partial:
+            return Outcome(weights[kept], "partial", "partial_fit made one pass.", state=state)
+        if separated:
+            state["margin"] = margin_and_bound(walk.objective, walk.w)
+            message = (
+                f"The classes are separated: epoch {step.epoch} had no mistake, after "
+                f"{step.number:,} updates. The margin is {state['margin'][0]:.3g}."
+            )
+            return Outcome(weights[kept], "separated", message, state=state)
+        message = (
+            f"The perceptron has not separated the classes: it made {step.mistakes:,} mistakes in "
+            f"epoch {step.epoch}, its last, and kept the {kept} weights. Perhaps no line "
+            "separates them. Try more epochs, standardised features or ll.LogisticRegression."
+        )
+        return Outcome(weights[kept], "epoch_limit", message, warn=True, state=state)
+
+    @property
+    def n_updates_(self) -> int:
+        """The number of mistakes that moved the weights."""
+        self._fitted()
+        return self.history_.reached()[1]
+
+    @property
+    def margin_(self) -> float | None:
+        """γ = min y·(w·[1, x]) / ‖w‖ of the separating weights; None if there are none."""
+        self._fitted()
+        return float(self._state["margin"][0]) if "margin" in self._state else None
+
+    @property
+    def mistake_bound_(self) -> float | None:
+        """(R/γ)², where R = max ‖[1, x]‖: a run from zero weights cannot make more updates."""
+        return None if self.margin_ is None else float(self._state["margin"][1])
+
+    def _loss(self, outputs: int) -> losses.Loss:
+        return losses.PERCEPTRON
+
+    def _check_settings(self) -> None:
+        require_count("epochs", self.epochs)
+        require_choice("order", self.order, ("cyclic", "shuffle", "random_mistake"))
+        require_choice("keep", self.keep, ("auto", "last", "pocket", "average"))
+        require_seed(self.random_state)

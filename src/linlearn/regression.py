@@ -1,0 +1,139 @@
+"""Linear regression: lower the mean squared error, exactly or by gradient descent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .core import losses
+from .core.checks import require_choice, require_descent_settings, require_number
+from .core.descent import Descent, rate_advice
+from .core.least_squares import Bowl
+from .core.moments import Moments, merge, summarise
+from .core.step import Outcome, Step, Trainer
+from .estimator import Regressor, Task
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LinearRegression(Regressor):
+    """Minimise mean (W·x + b − y)² + l2/2·‖W‖².
+
+    Args:
+        solver: "exact", or "gd" for gradient descent. "auto" is exact unless one of the next
+            three settings is given.
+        learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
+            the same update in coordinates where the bowl is round, so that it arrives.
+        epochs: The most passes over the data; by default 1,000. With a numeric rate, exactly
+            this many are made.
+        batch_size: Rows for each update: all by default, 1 for stochastic gradient descent.
+        l2: The strength of the penalty on W.
+        fit_intercept: If False, b stays zero.
+        shuffle: Whether mini-batches take the rows in a new order each epoch.
+        random_state: The seed for shuffling.
+    """
+
+    solver: str = "auto"
+    learning_rate: float | str = "auto"
+    epochs: int | None = None
+    batch_size: int | None = None
+    l2: float = 0.0
+    fit_intercept: bool = True
+    shuffle: bool = True
+    random_state: int | None = 0
+
+    def _learn(self, task: Task) -> Trainer:
+        task.objective.l2 = self.l2
+        task.start[:, 0] *= self.fit_intercept
+        moments, state = _moments_so_far(task)
+        bowl = Bowl(moments, self.l2, self.fit_intercept)
+        asks_for_steps = self.learning_rate != "auto" or self.epochs or self.batch_size
+        descends = self.solver == "gd" or (self.solver == "auto" and asks_for_steps)
+        outcome = yield from (self._descend if descends else self._solve)(task, bowl)
+        outcome.state = state
+        return outcome
+
+    def _solve(self, task: Task, bowl: Bowl) -> Trainer:
+        yield Step(0, 0, task.start, bowl.height(task.start))
+        weights = bowl.bottom()
+        loss = bowl.height(weights)
+        yield Step(1, 1, weights, loss, before=task.start, rule="the exact solution")
+        return Outcome(weights, "exact", f"Solved exactly: the loss is {loss:.6g}.", optimum=loss)
+
+    def _descend(self, task: Task, bowl: Bowl) -> Trainer:
+        descent, partial = self._descent(task, bowl), task.state is not None
+        optimum, at_zero = bowl.height(bowl.bottom()), bowl.height(0 * task.start)
+        spread = bowl.spread_of_targets() or at_zero
+        close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
+        runs_on = self.epochs and self.learning_rate != "auto"
+
+        def arrived(step: Step) -> bool:
+            return not runs_on and (step.loss <= close or descent.stalled())
+
+        epochs = 1 if partial else self.epochs or 1000
+        start, last, step = yield from descent.run(task.start, epochs, arrived, task.watch)
+        far = step.loss > 1.01 * optimum + 1e-6 * spread
+        if far and self.learning_rate != "auto" and step.loss > min(last.loss, start.loss):
+            unstable = descent.rate * bowl.steepest_curvature() > 2
+            if unstable or step.loss > max(start.loss, 2 * at_zero):
+                raise descent.diverged(min(start, last, key=lambda s: s.loss), step)
+        if partial:
+            return Outcome(step.weights, "partial", "partial_fit made one pass.", optimum=optimum)
+        reason = "converged" if step.loss <= close or descent.stalled() else "epoch_limit"
+        message = (
+            f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}; "
+            f"the optimum is {optimum:,.7g}."
+        )
+        if far:
+            cure = "" if self.learning_rate == "auto" else 'learning_rate="auto", '
+            message = f'Gradient descent has not arrived. {message} Use {cure}more epochs or solver="exact".'
+        return Outcome(step.weights, reason, message, warn=far, optimum=optimum)
+
+    def _descent(self, task: Task, bowl: Bowl) -> Descent:
+        n, size = len(task.objective.X), self.batch_size
+        if size is not None and size >= n:
+            size = None
+        if size is None and n < bowl.moments.count and self.learning_rate != "auto":
+            size = n  # the bowl holds the earlier calls' rows too; the textbook steps on these
+
+        def advice() -> str:
+            curvature = bowl.steepest_curvature()
+            if size:  # a few rows may be steeper than all of them together
+                curvature = 2 * (curvature + bowl.total_curvature() / size)
+            return rate_advice(2 / curvature, descent.rate, not size, bowl.largest_feature())
+
+        descent = Descent(task.objective, bowl.evaluate, advice, 0.0, size)
+        descent.fit_intercept = self.fit_intercept
+        if size and self.shuffle:
+            descent.rng = task.random(self.random_state)
+        if self.learning_rate == "auto":
+            # In the round bowl a rate of 1 lands on the bottom. An epoch's batches share that step.
+            descent.straighten = bowl.straighten
+            descent.rate = descent.max_rate = min(0.5, 1.5 * (size or np.inf) / bowl.moments.count)
+        else:
+            descent.rate = float(self.learning_rate)
+        return descent
+
+    def _loss(self, outputs: int) -> losses.Loss:
+        return losses.SQUARED
+
+    def _check_settings(self) -> None:
+        require_choice("solver", self.solver, ("auto", "exact", "gd"))
+        require_number("l2", self.l2, zero=True)
+        require_descent_settings(self)
+
+
+def _moments_so_far(task: Task) -> tuple[Moments, dict[str, np.ndarray]]:
+    """The moments of every row seen, and the same as a state for partial_fit to go on from."""
+    X, partial = task.objective.X, task.state is not None
+    if task.state and "table" not in task.state:
+        raise ValueError(
+            "partial_fit cannot go on from this fit: on wide data, or past 1,000 features, fit "
+            "keeps no summary of its rows. Use partial_fit from the first batch on."
+        )
+    moments = summarise(X, task.objective.targets, square=partial)
+    if task.state:
+        s = task.state
+        moments = merge(Moments(int(s["count"]), s["mean"], s["table"], s["rounding"]), moments)
+    state = {name: np.asarray(value) for name, value in vars(moments).items()}
+    if not partial and (X.shape[1] > 1000 or X.shape[1] > max(len(X) - 1, 90)):
+        state = {"count": state["count"]}  # the summary would outweigh the model, or be the data
+    return moments, state

@@ -1,0 +1,200 @@
+"""The scorer that every model is: s = W·x + b."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from .core.checks import as_matrix, as_numbers, non_finite_error
+from .core.scores import all_scores, winners
+from .core.tagged import in_order
+from .core.words import equation, shares_in_words
+
+
+class LinearScorer:
+    """s = W·x + b: a score for each row of W. The highest score names the prediction.
+
+    Every method takes one vector or a batch. With a `recipe`, it also takes pictures.
+
+    Args:
+        W: (outputs, features). A single vector is taken as one row.
+        b: One number for each row of W.
+        labels: A label for each row; by default 0, 1, 2, …. A single row has two labels, by
+            default −1 and +1, and predicts the second when its score is above zero.
+        outputs: For regression, in place of labels: a name for each row. The scores are then
+            the prediction.
+        feature_names: A name for each column of W. Named input is matched to them by name.
+        recipe: How pictures become vectors, as an `ll.Recipe`.
+        flat: For regression with one output: predict a number for each sample, not a row.
+    """
+
+    def __init__(
+        self,
+        W: Any,
+        b: Any,
+        labels: Any = None,
+        *,
+        outputs: Sequence[str] | None = None,
+        feature_names: Sequence[str] | None = None,
+        recipe: Any = None,
+        flat: bool = False,
+    ) -> None:
+        W, b = np.atleast_2d(as_numbers(W, "W")), as_numbers(b, "b").ravel()
+        if W.ndim != 2 or not W.size or len(b) != len(W):
+            raise ValueError(
+                "W must be (outputs, features), with one number in b for each of its rows; "
+                f"got W of shape {W.shape} and {len(b)} in b. If W is transposed, pass W.T."
+            )
+        self.weights = np.concatenate([b[:, None], W], axis=1, dtype=np.float64)
+        if not np.isfinite(self.weights).all():
+            raise ValueError("W or b contains NaN or infinity. Pass finite weights.")
+        if labels is None and outputs is None:
+            labels = [-1, 1] if len(W) == 1 else range(len(W))
+        self.labels: Any = None if outputs else np.array(labels)
+        self.outputs = None if outputs is None else tuple(outputs)
+        self.feature_names = None if feature_names is None else tuple(feature_names)
+        self.recipe, self.flat = recipe, flat
+        needed = len(W) if outputs else max(2, len(W))
+        if np.shape(outputs or self.labels) != (needed,):
+            raise ValueError(f"W has {len(W)} row(s), so it needs a list of {needed} labels.")
+        if feature_names is not None and len(feature_names) != W.shape[1]:
+            raise ValueError(f"W has {W.shape[1]} columns, so it needs as many feature names.")
+
+    @classmethod
+    def random(cls, labels: Any, n_features: int, seed: int | None = 1) -> "LinearScorer":
+        """The draws of `np.random.seed(seed)` and `randn`, W and then b, from a private stream."""
+        draws = np.random.RandomState(seed)
+        return cls(draws.randn(len(labels), n_features), draws.randn(len(labels)), labels)
+
+    @property
+    def W(self) -> np.ndarray:
+        """The weights, (outputs, features)."""
+        return self.weights[:, 1:]
+
+    @W.setter
+    def W(self, W: np.ndarray) -> None:
+        self.weights[:, 1:] = W
+
+    @property
+    def b(self) -> np.ndarray:
+        """The biases, (outputs,)."""
+        return self.weights[:, 0]
+
+    @b.setter
+    def b(self, b: np.ndarray) -> None:
+        self.weights[:, 0] = b
+
+    def scores(self, x: Any, then: Any = None) -> np.ndarray:
+        """W·x + b: (outputs,) for one vector, (samples, outputs) for a batch.
+
+        `then` is a function, such as `ll.losses.softmax`, to apply to the batch of scores.
+        """
+        X, single = self.rows(x)
+        scores = all_scores(X, self.weights, then)
+        return scores[0] if single else scores
+
+    def predict(self, x: Any) -> Any:
+        """The label with the highest score; for regression, the scores themselves."""
+        if self.labels is None:
+            return self.scores(x).T[0] if self.flat else self.scores(x)
+        X, single = self.rows(x)
+        chosen = self.labels[all_scores(X, self.weights, winners)]
+        return chosen.tolist()[0] if single else chosen
+
+    def explain(self, x: Any) -> "Explanation":
+        """Each feature's share of each score: its weight times its value."""
+        X, single = self.rows(x)
+        shares = self.W * X[:, None]
+        if not np.isfinite(shares.sum()):
+            raise non_finite_error(X)
+        return Explanation(
+            shares[0] if single else shares, self.b.copy(), self.score_names, self.feature_names
+        )
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        """What each row of W scores."""
+        return self.outputs or tuple(map(str, self.labels[-len(self.weights) :]))
+
+    def rows(self, x: Any, who: str = "the scorer") -> tuple[np.ndarray, bool]:
+        """Any input as a matrix with this scorer's columns, and whether it was one sample."""
+        if self.recipe is not None:
+            x = self.recipe.vectors_if_pictures(x)
+        if self.feature_names:
+            x = in_order(x, self.feature_names)
+        X = as_numbers(x, "X")
+        single, expected = X.ndim == 1, self.weights.shape[1] - 1
+        X = as_matrix(X[None] if single else X)
+        if X.shape[1] != expected:
+            cure = "Give each sample the columns, or the picture size, that the weights are for"
+            if single:
+                cure = "Reshape your data with X.reshape(-1, 1) if it is one feature's values"
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {who} is expecting {expected} features "
+                f"as input. {cure}."
+            )
+        return X, single
+
+    def with_weights(self, weights: np.ndarray) -> "LinearScorer":
+        """A scorer with the same labels and names, and a copy of other weights [b | W]."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), weights=weights.copy())
+        return other
+
+    def __repr__(self) -> str:
+        names = self.outputs or [f"score({name})" for name in self.score_names]
+        lines = [equation(*row, self.feature_names) for row in zip(names[:12], self.weights)]
+        if len(names) > 12:
+            lines.append(f"… and {len(names) - 12} more")
+        if self.labels is not None and len(names) == 1:
+            lines.append(f"predict {self.labels[1]} if it is above 0, else {self.labels[0]}")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation:
+    """A score taken apart: scores = shares summed over the features + b. Print it to read it.
+
+    Attributes:
+        shares: Weight times value: (outputs, features), or (samples, outputs, features).
+        b: The share that belongs to no feature.
+    """
+
+    shares: np.ndarray
+    b: np.ndarray
+    score_names: tuple[str, ...]
+    feature_names: tuple[str, ...] | None
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The scores that the shares and b add up to."""
+        return self.shares.sum(axis=-1) + self.b
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each score and a column for each feature."""
+        import pandas as pd
+
+        index: Any = pd.Index(self.score_names)
+        if self.shares.ndim == 3:
+            index = pd.MultiIndex.from_product([range(len(self.shares)), index])
+        return pd.DataFrame(self.shares.reshape(len(index), -1), index, self.feature_names)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.shares, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        samples = self.shares.reshape(-1, *self.shares.shape[-2:])
+        paragraphs = [
+            "\n".join(
+                shares_in_words(*row, self.feature_names)
+                for row in zip(self.score_names, sample, self.b)
+            )
+            for sample in samples[:3]
+        ]
+        more = [f"… and {len(samples) - 3} more samples"] * (len(samples) > 3)
+        return "\n\n".join(paragraphs + more)

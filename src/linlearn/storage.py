@@ -1,0 +1,158 @@
+"""A model as one .npz file of plain arrays and JSON. The format is in docs/saving.md."""
+
+import json
+import os
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+import linlearn
+
+from .core.files import replacing
+from .core.history import History, Thinned
+from .core.losses import BY_NAME, Loss
+from .scorer import LinearScorer
+
+VERSION = 1
+MAX_BYTES = 4 * 2**30  # of arrays, unpacked
+MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model or a `LinearScorer`. If it fails, an earlier file stays whole."""
+    kind = type(model).__name__
+    if kind not in (*MODELS, "LinearScorer") or type(model) is not getattr(linlearn, kind):
+        raise TypeError(
+            f"Cannot save a {kind}: only linlearn's own models and LinearScorer. After an "
+            "ImageVectorizer alone, save pipeline[-1]; it remembers how pictures were read."
+        )
+    scorer = model if kind == "LinearScorer" else model._fitted()
+    arrays = {"weights": scorer.weights}
+    meta = {"format": "linlearn", "version": VERSION, "kind": kind, "flat": scorer.flat}
+    meta |= {"outputs": scorer.outputs, "feature_names": scorer.feature_names}
+    meta["recipe"] = scorer.recipe and asdict(scorer.recipe)
+    if scorer.labels is not None and scorer.labels.dtype.kind in "OT":
+        meta["labels"] = scorer.labels.tolist()
+    elif scorer.labels is not None:
+        arrays["labels"] = scorer.labels
+    if scorer is not model:
+        history = model.history_
+        meta["settings"] = {name: _encode(value) for name, value in model.get_params().items()}
+        meta["history"] = {
+            **{name: getattr(history, name) for name in ("reason", "message", "optimum")},
+            "rows": vars(history.rows),
+            "snapshots": vars(history.snapshots) | {"items": history.weights_epoch.tolist()},
+        }
+        arrays["snapshots"] = history.weights
+        arrays |= {f"state_{name}": value for name, value in model._state.items()}
+    meta["arrays"] = list(arrays)
+    arrays["meta"] = np.frombuffer(json.dumps(meta, default=_plain).encode(), np.uint8)
+    if sum(array.nbytes for array in arrays.values()) > MAX_BYTES - 2**20:
+        raise ValueError("The model is over the limit of 4 GB. Save its scorer_ alone.")
+    with replacing(path) as file:
+        np.savez(file, **arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote. No code in the file is ever run."""
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            return _rebuild(*_unpack(file))
+        except _Refusal as refusal:
+            raise ValueError(f"Cannot load {path}: {refusal}.") from None
+        except Exception as error:  # zip, NumPy and JSON report damage in a dozen types
+            raise ValueError(
+                f"Cannot load {path}: the file is cut short or damaged. Copy or save it again."
+            ) from error
+
+
+class _Refusal(Exception):
+    """A file that may be whole, but is not for this release to read."""
+
+
+def _unpack(file: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    foreign = _Refusal("it is not a linlearn model. ll.load reads only what ll.save wrote")
+    if not b"PK\3\4".startswith(file.read(4)):
+        raise foreign
+    with zipfile.ZipFile(file) as archive:
+
+        def read(name: str) -> np.ndarray:
+            with archive.open(f"{name}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                if member.read(1):  # the checksum is tested on reaching the end
+                    raise ValueError(f"{name} is longer than its header says")
+                return array
+
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise _Refusal("it unpacks to more than the limit of 4 GB")
+        if "meta.npy" not in archive.namelist():
+            raise foreign
+        meta = json.loads(read("meta").tobytes())
+        if meta.get("format") != "linlearn":
+            raise foreign
+        if meta["version"] > VERSION:
+            raise _Refusal(
+                f"it has format version {meta['version']}, and this linlearn reads up to "
+                f"{VERSION}. Upgrade linlearn"
+            )
+        return meta, {name: read(name) for name in meta["arrays"]}
+
+
+def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    weights = arrays["weights"]
+    scorer = LinearScorer(
+        weights[:, 1:],
+        weights[:, 0],
+        np.array(meta["labels"], dtype=object) if "labels" in meta else arrays.get("labels"),
+        outputs=meta["outputs"],
+        feature_names=meta["feature_names"],
+        recipe=meta["recipe"] and linlearn.Recipe(**meta["recipe"]),
+        flat=meta["flat"],
+    )
+    if meta["kind"] == "LinearScorer":
+        return scorer
+    settings = {name: _decode(value) for name, value in meta["settings"].items()}
+    model = getattr(linlearn, MODELS[MODELS.index(meta["kind"])])(**settings)
+    past = meta["history"]
+    rows, snapshots = Thinned(**past["rows"]), Thinned(**past["snapshots"])
+    rows.items = [tuple(row) for row in rows.items]
+    snapshots.items = list(zip(snapshots.items, arrays["snapshots"], strict=True))
+    model.scorer_ = scorer
+    model.history_ = History(past["reason"], past["message"], past["optimum"], rows, snapshots)
+    model._state = {name[6:]: array for name, array in arrays.items() if name[:6] == "state_"}
+    return model
+
+
+def _encode(setting: Any) -> Any:
+    if isinstance(setting, Loss):
+        return {"loss": setting.name, "built_in": setting in BY_NAME.values()}
+    # JSON would turn the keys of class_weight into text.
+    return {"pairs": list(setting.items())} if isinstance(setting, dict) else setting
+
+
+def _decode(setting: Any) -> Any:
+    if not isinstance(setting, dict):
+        return setting
+    if "pairs" in setting:
+        return dict(setting["pairs"])
+    if setting["built_in"]:
+        return BY_NAME[setting["loss"]]
+    return Loss(_not_saved, _not_saved, setting["loss"])
+
+
+def _not_saved(scores: np.ndarray, signs: np.ndarray) -> NoReturn:
+    raise ValueError(
+        "A file holds no code, so this model's own loss was saved by name only. "
+        "To train further, give it back: model.set_params(loss=my_loss)."
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(
+        f"Cannot save {value!r} without pickle. Use text, numbers or booleans as labels."
+    )
