@@ -8,7 +8,7 @@ from .core import losses
 from .core.checks import require_choice, require_descent_settings, require_number
 from .core.descent import Descent, rate_advice
 from .core.least_squares import Bowl
-from .core.moments import Moments, merge, summarise
+from .core.moments import Moments, compact, merge, summarise
 from .core.step import Outcome, Step, Trainer
 from .estimator import Regressor, Task
 
@@ -126,14 +126,13 @@ def _moments_so_far(task: Task) -> tuple[Moments, dict[str, np.ndarray]]:
     X, partial = task.objective.X, task.state is not None
     if task.state and "table" not in task.state:
         raise ValueError(
-            "partial_fit cannot go on from this fit: on wide data, or past 1,000 features, fit "
-            "keeps no summary of its rows. Use partial_fit from the first batch on."
+            "partial_fit cannot go on from this fit: past 1,000 features, fit keeps no summary "
+            "of its rows. Use partial_fit from the first batch on."
         )
-    moments = summarise(X, task.objective.targets, square=partial)
+    moments = summarise(X, task.objective.targets)
     if task.state:
         s = task.state
         moments = merge(Moments(int(s["count"]), s["mean"], s["table"], s["rounding"]), moments)
-    state = {name: np.asarray(value) for name, value in vars(moments).items()}
-    if not partial and (X.shape[1] > 1000 or X.shape[1] > max(len(X) - 1, 90)):
-        state = {"count": state["count"]}  # the summary would outweigh the model, or be the data
-    return moments, state
+    if not partial and X.shape[1] > 1000:  # the summary would far outweigh the model
+        return moments, {"count": np.array(moments.count)}
+    return moments, {name: np.asarray(value) for name, value in vars(compact(moments)).items()}

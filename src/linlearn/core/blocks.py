@@ -25,7 +25,9 @@ def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
     return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
 
 
-def sum_over(blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]]) -> Sequence[Any]:
+def sum_over(
+    blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]], heavy: bool = False
+) -> Sequence[Any]:
     """Add up, term by term, the tuples that `measure` returns for each block."""
 
     def sum_run(run: Sequence[Any]) -> Sequence[Any]:
@@ -33,11 +35,11 @@ def sum_over(blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]]) -> 
         with np.errstate(all="ignore"):
             return _add(map(measure, run))
 
-    if len(blocks) < WORTH_THREADS:
+    if len(blocks) < (2 if heavy else WORTH_THREADS):
         return sum_run(blocks)
     # The runs are added in order, so the result does not depend on which thread is quicker.
     # They are short, so that Ctrl-C is soon heard.
-    length = min(len(blocks) // WORTH_THREADS, 16)
+    length = 1 if heavy else min(len(blocks) // WORTH_THREADS, 16)
     runs = [blocks[start : start + length] for start in range(0, len(blocks), length)]
     with threads() as pool, np.errstate(all="ignore"):
         return _add(pool.map(sum_run, runs))

@@ -113,6 +113,8 @@ class Descent:
                         weights = sweep(weights, batch)
                     else:
                         gradient = self.objective.batch_gradient(weights, rows[batch])
+                        if self.straighten and first + size > n > size:
+                            gradient *= (n - first) / size  # a short batch gets a short step
                         weights = self.update(weights, gradient)
                 number += stride // size
                 if watch and np.isfinite(weights).all():

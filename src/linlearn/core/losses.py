@@ -20,16 +20,21 @@ class Loss:
         value: `value(scores, signs)` gives a loss for each score, or one for each sample.
         derivative: `derivative(scores, signs)` gives ∂value/∂scores, in the shape of the scores.
         name: How the loss is shown in plots and recorded in a saved model.
-        curvature: The second derivative, ∂²value/∂score². Optional; it makes training faster.
     """
 
     value: Formula
     derivative: Formula
     name: str = "custom"
-    curvature: Formula | None = None
 
     def __repr__(self) -> str:
         return f"Loss({self.name!r})"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CurvedLoss(Loss):
+    """A convex loss that also knows its second derivative, which Newton's method needs."""
+
+    curvature: Formula
 
 
 def squared(scores: Array, targets: Array) -> Array:
@@ -39,6 +44,10 @@ def squared(scores: Array, targets: Array) -> Array:
 
 def squared_derivative(scores: Array, targets: Array) -> Array:
     return 2.0 * (scores - targets)
+
+
+def squared_curvature(scores: Array, targets: Array) -> Array:
+    return np.full_like(scores, 2.0)
 
 
 def perceptron(scores: Array, signs: Array) -> Array:
@@ -122,14 +131,16 @@ def cross_entropy_curvature(scores: Array, signs: Array) -> Array:
     return p * (1.0 - p)
 
 
-SQUARED = Loss(squared, squared_derivative, "squared")
+SQUARED = CurvedLoss(squared, squared_derivative, "squared", curvature=squared_curvature)
 PERCEPTRON = Loss(perceptron, perceptron_derivative, "perceptron")
 HINGE = Loss(hinge, hinge_derivative, "hinge")
-SQUARED_HINGE = Loss(
-    squared_hinge, squared_hinge_derivative, "squared_hinge", squared_hinge_curvature
+SQUARED_HINGE = CurvedLoss(
+    squared_hinge, squared_hinge_derivative, "squared_hinge", curvature=squared_hinge_curvature
 )
-LOGISTIC = Loss(logistic, logistic_derivative, "logistic", logistic_curvature)
-SOFTMAX = Loss(cross_entropy, cross_entropy_derivative, "softmax", cross_entropy_curvature)
+LOGISTIC = CurvedLoss(logistic, logistic_derivative, "logistic", curvature=logistic_curvature)
+SOFTMAX = CurvedLoss(
+    cross_entropy, cross_entropy_derivative, "softmax", curvature=cross_entropy_curvature
+)
 
 BY_NAME = {
     loss.name: loss for loss in (SQUARED, PERCEPTRON, HINGE, SQUARED_HINGE, LOGISTIC, SOFTMAX)
@@ -142,11 +153,11 @@ def rounded_hinge(width: float) -> Loss:
     def share(scores: Array, signs: Array) -> Array:
         return np.minimum(hinge(scores, signs) / width, 1.0)
 
-    return Loss(
+    return CurvedLoss(
         lambda s, y: share(s, y) * (hinge(s, y) - share(s, y) * (width / 2)),
         lambda s, y: -y * share(s, y),
         "rounded_hinge",
-        lambda s, y: (np.abs(1.0 - width / 2 - y * s) <= width / 2) / width,
+        curvature=lambda s, y: (np.abs(1.0 - width / 2 - y * s) <= width / 2) / width,
     )
 
 

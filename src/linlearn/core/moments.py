@@ -27,8 +27,7 @@ class Moments:
     rounding: np.ndarray  # for each feature, the relative precision of its values
 
 
-def summarise(X: np.ndarray, Y: np.ndarray, square: bool = False) -> Moments:
-    """The moments of [X | Y]. With `square`, even wide data is reduced to a triangle."""
+def summarise(X: np.ndarray, Y: np.ndarray) -> Moments:
     n, d = X.shape
     if min(n, d) > MAX_RANK:
         raise ValueError(
@@ -45,10 +44,11 @@ def summarise(X: np.ndarray, Y: np.ndarray, square: bool = False) -> Moments:
         mean = values.sum(axis=0) / n
     if not np.abs(mean).max() < 1e150:
         raise non_finite_error(X)
-    if n > d or X.size <= SMALL or square:
-        return _moments(n, mean, triangle(values - mean), rounding)
-    # Wide data is its own smallest stand-in. Centred rows sum to zero, so one is redundant;
-    # this shift (a Householder reflection) shares the first among the others.
+    # Small data and wide data stand in for themselves.
+    if n > d:
+        return _moments(n, mean, values - mean, rounding)
+    # Centred rows sum to zero, so one is redundant, and wide data would look singular.
+    # This shift (a Householder reflection) shares the first among the others.
     values[1:] -= mean + (values[0] - mean) / (n**0.5 + 1)
     table[0] = n**0.5 * np.append(1.0, mean)
     return Moments(n, mean, table, rounding)
@@ -63,8 +63,16 @@ def merge(a: Moments, b: Moments) -> Moments:
     return _moments(count, mean, spread, np.maximum(a.rounding, b.rounding))
 
 
+def compact(moments: Moments) -> Moments:
+    """The same moments as a triangle, from which no single sample can be read back."""
+    spread = triangle(moments.table[1:, 1:])
+    return _moments(moments.count, moments.mean, spread, moments.rounding)
+
+
 def triangle(rows: np.ndarray) -> np.ndarray:
     """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
+    if not len(rows) or (not rows[-1, 0] and not np.tril(rows, -1).any()):
+        return rows[: rows.shape[1]]
     factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
     index = np.arange(rows.shape[1])
     return factored * (index[: len(factored), None] <= index)

@@ -1,5 +1,6 @@
 """The quantity that training lowers, mean loss + l2/2·‖W‖², and its gradient."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +15,10 @@ class Evaluation(NamedTuple):
     loss: float
     gradient: np.ndarray
     mistakes: int | None = None
+
+
+Point = tuple[np.ndarray, Evaluation]
+Path = Iterator[tuple[np.ndarray, Evaluation, str]]  # points, and the method that reached each
 
 
 def penalty(weights: np.ndarray, l2: float | np.ndarray) -> tuple[float, np.ndarray]:
@@ -52,7 +57,7 @@ class Objective:
 
     def evaluate(self, weights: np.ndarray, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
-        cast = weights.astype(self.dtype, copy=False)
+        cast: np.ndarray = weights.astype(self.dtype, copy=False)
 
         def measure(rows: slice) -> tuple[Any, Any, Any]:
             block, scores, targets = self.scored(rows, cast)

@@ -4,16 +4,16 @@ import numpy as np
 
 from .descent import Descent, rate_advice
 from .standard import Standard
-from .whitening import full_whitening, rough_whitening, whitening_cost
+from .whitening import whiten, whitening_cost
 
 
 def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial: bool) -> None:
     """Give a descent its coordinates and its first rate."""
     objective, zeros = descent.objective, 0 * start
     if descent.batch_size is None and whitening_cost(objective) < 1000:
-        whitening, rate = full_whitening(objective, zeros, standard), 1.0
+        whitening, rate = whiten(objective, zeros, standard, matrices=1), 1.0
     else:
-        whitening = rough_whitening(objective, zeros, standard)
+        whitening = whiten(objective, zeros, standard, matrices=0)
         rate = 1 / _steepest(standard.rows(_a_batch(descent)))
     descent.straighten = whitening.straighten
     descent.rate = rate * (1 - descent.momentum) ** 0.5

@@ -1,0 +1,105 @@
+"""One class's Hessian in standard units: Σ curvature·zzᵀ / n + penalty, where z = [1, x]."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .blocks import row_blocks, sum_over
+from .losses import CurvedLoss
+from .objective import Objective
+from .standard import Standard
+
+MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
+
+
+def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
+    """∂²loss/∂score² for each row and class."""
+    loss, result = objective.loss, np.empty(objective.targets.shape, order="F")
+    cast: np.ndarray = weights.astype(objective.dtype)
+
+    def fill(rows: slice) -> tuple[()]:
+        _, scores, signs = objective.scored(rows, cast)
+        if isinstance(loss, CurvedLoss):
+            bends = loss.curvature(scores, signs)
+        else:  # measured across a margin's width, so that a corner counts too
+            rise = loss.derivative(scores + signs, signs) - loss.derivative(scores - signs, signs)
+            bends = np.abs(rise) / 2 + 1e-4
+        result[rows] = objective.weighted(bends, rows)
+        return ()
+
+    sum_over(objective.blocks(), fill)
+    return result
+
+
+def sample_size(d: int) -> int:
+    """How many rows are enough to estimate a Hessian."""
+    return max(8 * d, 20_000_000 // (d + 20) ** 2)
+
+
+def in_passes(objective: Objective, side: int, depth: int) -> float:
+    """The cost of forming a square from `depth` vectors and factoring it, in passes over X."""
+    (n, d), outputs = objective.X.shape, objective.targets.shape[1]
+    return (side * (depth * (side + 400) + 2 * side**2) + 1e7) / (
+        n * (d + 40) * (20 + 4 * outputs) + 5e6
+    )
+
+
+@dataclass
+class Hessian:
+    """ZᵀZ + diag(ridge), where Z is some rows of X, standardised and scaled by `roots`."""
+
+    objective: Objective
+    standard: Standard
+    rows: np.ndarray
+    roots: np.ndarray
+    ridge: np.ndarray
+
+    def _Z(self, part: slice, dtype: type) -> np.ndarray:
+        Z = self.standard.rows(self.objective.X[self.rows[part]], dtype)
+        Z *= self.roots[part, None].astype(dtype)
+        return Z
+
+    def root(self) -> np.ndarray:
+        """The triangle R with RᵀR = H."""
+        H = np.diag(self.ridge)
+        for part in row_blocks(len(self.rows), len(H), size=2**20):
+            Z = self._Z(part, self.objective.dtype)
+            H += np.dot(Z.T, Z)
+        try:
+            return np.linalg.cholesky(H).T
+        except np.linalg.LinAlgError:
+            return np.diag(H.diagonal() ** 0.5)
+
+    def solve(self, gradient: np.ndarray) -> np.ndarray:
+        """H⁻¹·gradient."""
+        if len(self.rows) > 0.7 * len(gradient):
+            return lapack.dpotrs(self.root(), gradient)[0]
+        # Fewer rows than features: Woodbury's identity needs only a square of the rows.
+        unit = np.append(self.ridge[1:].min(), self.ridge[1:]) ** -0.5
+        Z, gradient = self._Z(slice(None), np.float64), gradient * unit
+        Z *= unit
+        return unit * (
+            gradient - np.linalg.solve(np.dot(Z, Z.T) + np.eye(len(Z)), Z @ gradient) @ Z
+        )
+
+
+def class_hessian(
+    objective: Objective, bends: np.ndarray, standard: Standard, stride: int | None = None
+) -> Hessian:
+    """Exact; or, if `bends` covers every `stride`-th row, estimated from those that bend most."""
+    d, total = objective.X.shape[1], bends.sum()
+    size = sample_size(d)
+    chance = np.minimum(bends * (size / (total + 1e-300)), 1.0)
+    if stride is None or np.count_nonzero(bends) <= size:
+        chance, stride = np.sign(bends), stride or 1
+    # Rows are drawn in proportion to their bend, at even steps along its running total.
+    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0))
+    # A rare feature may be missing from the sample, so no direction is taken to be flat.
+    missed = 1.0 - chance[rows].mean() / stride if len(rows) else 1.0
+    rounding = 1e3 * np.finfo(objective.dtype).eps
+    floor = total / len(bends) * (0.1 * missed * d / size + rounding) + 1e-11
+    roots = np.sqrt(bends[rows] / chance[rows] / len(bends))
+    return Hessian(
+        objective, standard, rows * stride, roots, standard.penalty(objective.l2) + floor
+    )

@@ -1,0 +1,77 @@
+"""SciPy's L-BFGS, run in whitened coordinates that are renewed as the curvature changes."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+import numpy as np
+
+from .blocks import one_blas_thread
+from .objective import Evaluation, Objective, Point
+from .standard import Standard
+from .whitening import Whitening, whiten, whitening_cost
+
+
+def quasi_newton(
+    objective: Objective, start: Point, standard: Standard, tol: float, budget: float
+) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point | None]:
+    """Ever lower points. Returns the last if `budget` passes were not enough to arrive."""
+    outputs, one_matrix, passes = len(start[0]), whitening_cost(objective), 0
+    while passes < budget:
+        # A better whitening is bought once the passes made have cost about as much.
+        afforded = (3 * passes + 6 if one_matrix < 30 else passes) / one_matrix
+        matrices = outputs if passes and afforded >= outputs else int(afforded >= 1)
+        length = int(min(max(6, matrices and matrices * one_matrix, passes / 3), 60))
+        with one_blas_thread():
+            whitening = whiten(objective, start[0], standard, matrices)
+            points, arrived = _lbfgs(objective, start, whitening, length, tol)
+        for start in points:
+            yield *start, "L-BFGS"
+        passes += length
+        if arrived or (not points and objective.dtype is np.float64):
+            return None
+        if not points:  # float32 products have taken it as far as they can
+            objective = replace(objective, dtype=np.float64)
+            start = start[0], objective.evaluate(start[0])
+    return start
+
+
+def _lbfgs(
+    objective: Objective, start: Point, whitening: Whitening, length: int, tol: float
+) -> tuple[list[Point], bool]:
+    """Up to `length` iterations. Returns the points reached, and whether the last is optimal."""
+    from scipy.optimize import minimize
+
+    origin, here = start
+    slope = whitening.gradient(here.gradient)
+    # SciPy's first trial step has length 1; in these units that is Newton's step.
+    unit = float(np.linalg.norm(slope))
+    if unit**2 <= 1e-4 * tol * here.loss:
+        return [], True
+    points: list[Point] = []
+    trial, last = (start, slope.ravel() / unit), (np.zeros(origin.size), slope.ravel() / unit)
+    flatness, arrived = [1.0], False
+
+    def evaluate(u: np.ndarray) -> tuple[float, np.ndarray]:
+        nonlocal trial
+        if u.any():
+            weights = origin + whitening.to_raw(unit * u.reshape(origin.shape))
+            there = objective.evaluate(weights)
+            trial = (weights, there), whitening.gradient(there.gradient).ravel() / unit
+        return trial[0][1].loss / unit**2, trial[1]
+
+    def accept(u: np.ndarray) -> None:
+        nonlocal last, arrived
+        point, gradient = trial
+        points.append(point)
+        move, change = u - last[0], gradient - last[1]
+        last = u.copy(), gradient
+        # In a bowl, the loss still to lose is at most gradient² / (2 × the lowest curvature).
+        flatness.append(move @ move / max(move @ change, 1e-300))
+        arrived = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2 <= tol * point[1].loss
+        if arrived:
+            raise StopIteration
+
+    options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, 15)}
+    options["maxls"] = 20 if objective.dtype is np.float64 else 5  # float32 fails sooner
+    minimize(evaluate, last[0], jac=True, method="L-BFGS-B", callback=accept, options=options)
+    return [point for point in points if point[1].loss < here.loss], bool(arrived)

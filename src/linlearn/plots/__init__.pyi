@@ -1,0 +1,17 @@
+from .animations import animate_descent as animate_descent
+from .animations import animate_perceptron as animate_perceptron
+from .animations import animate_weights as animate_weights
+from .boundary import decision_boundary as decision_boundary
+from .curves import compare_losses as compare_losses
+from .curves import loss_curve as loss_curve
+from .curves import mistake_curve as mistake_curve
+from .film import Film as Film
+from .pixels import explain_prediction as explain_prediction
+from .pixels import show_picture as show_picture
+from .pixels import weight_maps as weight_maps
+from .pixels import worst_mistakes as worst_mistakes
+from .results import confusion_matrix as confusion_matrix
+from .results import fit_line as fit_line
+from .results import predicted_against_true as predicted_against_true
+from .results import residuals as residuals
+from .surface import loss_surface as loss_surface

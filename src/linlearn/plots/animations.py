@@ -1,0 +1,108 @@
+"""Training as it happens. Each function trains a copy of the model, and films its steps.
+
+A run with more steps than `frames` is thinned evenly.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..core.labels import as_labels
+from ..features import vector_to_image
+from .boundary import ARROW, draw_samples, line_across, two_columns, weight_arrow
+from .common import axes, axis_name, colour, legend, panels, plain, watch
+from .film import Film
+from .pixels import Size, colour_limit, signed_picture, signed_pixels, size_of
+from .results import fit_line
+from .surface import bowl_of, draw_bowl, on_plane
+
+
+def animate_perceptron(
+    model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Axes | None = None
+) -> Film:
+    """The boundary between two classes, moved by one mistake at a time. The mistake is lit."""
+    points = two_columns(X)
+    steps, _ = watch(model, X, y, init, frames)
+    scorer = steps[0].scorer
+    if len(scorer.W) != 1:
+        raise ValueError("This animation shows one line, so y must have two classes.")
+    ax = axes(ax, (6.2, 4.2))
+    draw_samples(ax, points, as_labels(y), scorer.labels)
+    (old,) = ax.plot([], [], color="0.55", ls="--", lw=1, label="before", gid="before")
+    (new,) = ax.plot([], [], color="black", lw=2, label="after", gid="boundary")
+    ring = {"ms": 15, "mfc": "none", "mec": colour(5), "mew": 2.5, "zorder": 4}
+    (guilty,) = ax.plot([], [], "o", label="the mistake", gid="mistake", **ring)
+    arrow = ax.annotate("", (0, 0), (0, 0), arrowprops=ARROW, in_layout=False)
+    ax.set(xlabel=axis_name(scorer, 0), ylabel=axis_name(scorer, 1))
+    legend(ax, outside=True)
+
+    def draw(k: int) -> list[Any]:
+        step: Any = steps[k]
+        old.set_data(*line_across(ax, step.before[0]).T)
+        new.set_data(*line_across(ax, step.weights[0]).T)
+        guilty.set_data(*points[[] if step.rows is None else step.rows].T)
+        arrow.xyann, arrow.xy = map(tuple, weight_arrow(ax, step.weights[0]))
+        ax.title.set_text(f"update {step.number:,}, epoch {step.epoch:,}")
+        return [old, new, guilty, arrow, ax.title]
+
+    return Film(ax.figure, draw, len(steps))
+
+
+def animate_descent(
+    model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Any = None
+) -> Film:
+    """Regression on one feature: the walk down the loss surface, beside the line that it means."""
+    scorer, bowl = bowl_of(model, X, y)
+    steps, diverged = watch(model, X, y, init, frames - 1)
+    path = np.array([steps[0].before, *(step.weights for step in steps)])
+    numbers = [0, *(step.number for step in steps)]
+    left, right = panels(ax, 2, side=3.6)
+    fit_line(scorer.with_weights(bowl.bottom()), X, y, ax=right)
+    line = right.lines[-1]
+    right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
+    draw_bowl(left, scorer, bowl, path[:3] if diverged else path)
+    (trail,) = left.plot([], [], ".-", color=colour(5), lw=1.2, label="path", gid="path")
+    legend(left)
+
+    def draw(k: int) -> list[Any]:
+        trail.set_data(*on_plane(path[: k + 1]).T)
+        line.set_ydata(scorer.with_weights(path[k]).scores(np.reshape(line.get_xdata(), (-1, 1))))
+        left.title.set_text(f"step {numbers[k]:,}")
+        right.title.set_text(f"loss {bowl.height(path[k]):.4g}")
+        return [trail, line, left.title, right.title]
+
+    return Film(left.figure, draw, len(path))
+
+
+def animate_weights(
+    model: Any,
+    X: Any,
+    y: Any,
+    init: Any = None,
+    *,
+    size: Size = None,
+    frames: int = 60,
+    ax: Any = None,
+) -> Film:
+    """The weight maps as they form. Start from `init=ll.LinearScorer.random(…)` to see noise go.
+
+    Each frame has its own colour scale, because the weights grow as they learn.
+    """
+    steps, _ = watch(model, X, y, init, frames - 1)
+    scorer, size = steps[0].scorer, size_of(steps[0].scorer, size)
+    path: list[Any] = [steps[0].before, *(step.weights for step in steps)]
+    numbers, grid = [0, *(step.number for step in steps)], panels(ax, len(scorer.W), side=1.3)
+    images = [signed_picture(p, m, 1.0) for p, m in zip(grid, vector_to_image(scorer.W, size))]
+    for panel, name in zip(grid, scorer.score_names):
+        panel.set_title(plain(name), fontsize="medium")
+    title = grid[0].figure.suptitle("step")
+
+    def draw(k: int) -> list[Any]:
+        maps = vector_to_image(path[k][:, 1:], size)
+        for image, values in zip(images, maps / colour_limit(maps)):
+            image.set_data(signed_pixels(values, 1.0))
+        title.set_text(f"step {numbers[k]:,}")
+        return [*images, title]
+
+    return Film(grid[0].figure, draw, len(path))

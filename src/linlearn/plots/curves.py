@@ -1,0 +1,77 @@
+"""Loss and mistakes over a run, and the losses themselves."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ..core import losses
+from ..core.checks import require_choice
+from ..core.history import History
+from .common import axes, by_name, colour, legend, plain, scorer_of
+
+
+def loss_curve(runs: Any, *, by: str = "epoch", ax: Axes | None = None) -> Axes:
+    """The loss over training, with the validation loss and the optimum where they are known.
+
+    Args:
+        runs: A fitted model or a `History`; or several to compare, as a list or a dict by name.
+        by: "epoch", or "step" to count updates.
+        ax: The axes to draw on.
+    """
+    ax, histories = _curves(runs, "loss", by, ax)
+    optima = {f"{h.optimum:.4g}": h.optimum for h in histories if h.optimum}
+    for text, optimum in optima.items():
+        ax.axhline(optimum, color="black", ls=":", lw=1, label=f"optimum {text}", gid="optimum")
+    values = np.concatenate([np.ravel(line.get_ydata()) for line in ax.lines])
+    if values.min() > 0 and values.max() > 30 * values.min():
+        ax.set_yscale("log")
+    legend(ax)
+    return ax
+
+
+def mistake_curve(runs: Any, *, by: str = "epoch", ax: Axes | None = None) -> Axes:
+    """The number of mistakes over training. The arguments are those of `loss_curve`."""
+    ax, _ = _curves(runs, "mistakes", by, ax)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_ylim(bottom=0)
+    legend(ax)
+    return ax
+
+
+def _curves(runs: Any, what: str, by: str, ax: Axes | None) -> tuple[Axes, list[History]]:
+    require_choice("by", by, ("epoch", "step"))
+    histories = {name: _history_of(run) for name, run in by_name(runs).items()}
+    if not all(len(getattr(history, what)) for history in histories.values()):
+        raise ValueError("Regression makes errors, not mistakes. Plot its loss_curve.")
+    ax = axes(ax)
+    for k, (name, history) in enumerate(histories.items()):
+        x, style = getattr(history, by), {"color": colour(k), "marker": "." * (len(history) < 40)}
+        ax.plot(x, getattr(history, what), label=name or "training", gid=what, **style)
+        if len(held_out := getattr(history, f"validation_{what}")):
+            label = f"{name}, validation" if name else "validation"
+            ax.plot(x[: len(held_out)], held_out, ls="--", label=label, gid="validation", **style)
+    ax.set(xlabel=by, ylabel=what)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    return ax, list(histories.values())
+
+
+def _history_of(run: Any) -> History:
+    if isinstance(run, History):
+        return run
+    scorer_of(run)  # says so if it is not a fitted model
+    return run.history_
+
+
+def compare_losses(*own: losses.Loss, ax: Axes | None = None) -> Axes:
+    """The built-in losses, and any of your own, against the margin y·s."""
+    ax, margin = axes(ax), np.linspace(-2, 3, 501)[:, None]
+    ax.plot([-2, 0, 0, 3], [1, 1, 0, 0], color="black", lw=1, label="a mistake counts 1")
+    built_in = (losses.PERCEPTRON, losses.HINGE, losses.SQUARED_HINGE, losses.LOGISTIC)
+    for k, loss in enumerate((*built_in, *own)):
+        value, dashes = loss.value(margin, np.ones_like(margin)), ("--", "-", "-.", "-", "-")
+        ax.plot(margin, value, color=colour(k), ls=dashes[k % 5], lw=2, label=plain(loss.name))
+    ax.set(xlabel="margin y·s (below 0 is a mistake)", ylabel="loss", xlim=(-2, 3), ylim=(-0.1, 4))
+    legend(ax)
+    return ax
