@@ -1,0 +1,118 @@
+"""The other libraries, each set to do the same job to the same quality."""
+
+import numpy as np
+from harness import Row, installed, seconds
+from sklearn import linear_model, svm
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import linlearn as ll
+
+
+def perceptrons(X, y, epochs):
+    """Cyclic, for a fixed number of epochs, which gives linlearn's weights exactly."""
+    settings = {"max_iter": epochs, "tol": None, "shuffle": False}
+    return {
+        "scikit-learn" + ", 2 jobs" * (jobs == 2): (
+            lambda jobs=jobs: linear_model.Perceptron(n_jobs=jobs, **settings).fit(X, y)
+        )
+        for jobs in ([None, 2] if len(np.unique(y)) > 2 else [None])
+    }
+
+
+def least_squares(X, y):
+    peers = {
+        "scikit-learn": lambda: linear_model.LinearRegression().fit(X, y),
+        "scikit-learn Ridge": lambda: linear_model.Ridge(1e-9, solver="cholesky").fit(X, y),
+    }
+    if installed("sklearnex") and X.shape[1] < 5000:
+        from sklearnex.linear_model import LinearRegression
+
+        peers["intelex"] = lambda: LinearRegression().fit(X, y)
+    if installed("mlxtend") and X.shape[1] < min(len(X), 5000):
+        from mlxtend import regressor
+
+        plain = np.asarray(X)
+        peers["mlxtend"] = lambda: regressor.LinearRegression().fit(plain, y)
+    return peers
+
+
+def torch_descent(X, y, rate, epochs, batch_size=None, classes=None):
+    """The usual loop, in float32, with the tensors made beforehand."""
+    import torch
+
+    X, y = torch.tensor(X, dtype=torch.float32), torch.tensor(y)
+    y = y if classes else y.float().reshape(len(X), -1)
+    loss = torch.nn.CrossEntropyLoss() if classes else torch.nn.MSELoss()
+
+    def run():
+        model = torch.nn.Linear(X.shape[1], classes or y.shape[1])
+        optimiser = torch.optim.SGD(model.parameters(), lr=rate)
+        for _ in range(epochs):
+            for rows in torch.randperm(len(X)).split(batch_size) if batch_size else [slice(None)]:
+                optimiser.zero_grad()
+                loss(model(X[rows]), y[rows]).backward()
+                optimiser.step()
+
+    return run
+
+
+def classifier_race(work, X, y, loss, solvers=None, target=None):
+    """Each side's time to within 0.1% of the optimum of linlearn's default objective.
+
+    The peers get a StandardScaler and the matching C. Every contender, linlearn too, runs at the
+    loosest tolerance that arrives. A solver that has fallen far behind the best is dropped.
+    """
+    n, d = X.shape
+    strength = min(max((d / 100) ** 2, 1), 1000)
+    best = ll.LinearClassifier(loss).fit(X, y)
+    Z = StandardScaler().fit_transform(np.asarray(X, float))
+    signs = np.where(np.asarray(y)[:, None] == best.classes_, 1.0, -1.0)[:, -len(best.coef_) :]
+    formula = ll.losses.BY_NAME["softmax" if loss == "logistic" and len(signs.T) > 1 else loss]
+
+    def objective(model):
+        if isinstance(model, ll.LinearClassifier):
+            return model.history_.loss[-1]
+        W, b = model[-1].coef_, model[-1].intercept_
+        return (formula.value(Z @ W.T + b, signs).sum() + strength / 2 * (W**2).sum()) / n
+
+    def time_to_arrive(make, limit):
+        for tol in 10.0 ** -np.arange(1, 8):
+            fitted = []
+            took = seconds(lambda: fitted.append(make(tol).fit(X, y)), once=True)  # noqa: B023
+            if objective(fitted[0]) <= 1.001 * objective(best):
+                return took if took > 5 else seconds(lambda: make(tol).fit(X, y))  # noqa: B023
+            if took > limit:
+                break
+        return np.inf
+
+    times = {}
+    for name, make in _solvers(loss, X.shape, len(best.classes_), 1 / strength).items():
+        if solvers is None or name in solvers:
+            limit = 1.5 * min(times.values(), default=np.inf)
+            times[name] = time_to_arrive(
+                lambda tol, make=make: make_pipeline(StandardScaler(), make(tol)), limit
+            )
+    ours = time_to_arrive(lambda tol: ll.LinearClassifier(loss, tol=tol), np.inf)
+    fastest = min(times, key=times.get)
+    return Row(work, ours, fastest, times[fastest], target)
+
+
+def _solvers(loss, shape, classes, C):
+    if loss != "logistic":
+        # liblinear penalises its intercept; a large constant feature makes that negligible.
+        settings = {"C": C, "loss": loss, "intercept_scaling": 5, "max_iter": 100_000}
+        dual = loss == "hinge" or shape[0] < shape[1]
+        return {"LinearSVC": lambda tol: svm.LinearSVC(tol=tol, dual=dual, **settings)}
+
+    def logistic(kind, solver):
+        return lambda tol: kind(C=C, solver=solver, tol=tol, max_iter=10_000)
+
+    names = ["newton-cg", "lbfgs"]
+    names += ["newton-cholesky"] * (shape[1] * classes < 2000) + ["liblinear"] * (classes == 2)
+    solvers = {name: logistic(linear_model.LogisticRegression, name) for name in names}
+    if installed("sklearnex"):
+        from sklearnex.linear_model import LogisticRegression
+
+        solvers["intelex"] = logistic(LogisticRegression, "lbfgs")
+    return solvers
