@@ -29,7 +29,8 @@ def least_squares(X, y):
         from sklearnex.linear_model import LinearRegression
 
         peers["intelex"] = lambda: LinearRegression().fit(X, y)
-    if installed("mlxtend") and X.shape[1] < min(len(X), 5000):
+    # mlxtend inverts XᵀX, and so fails on wide data and on constant columns.
+    if installed("mlxtend") and X.shape[1] < len(X) and np.ptp(X, axis=0).all():
         from mlxtend import regressor
 
         plain = np.asarray(X)

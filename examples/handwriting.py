@@ -8,7 +8,7 @@ import linlearn as ll
 
 args = arguments(__doc__, picture="a 0 or a 1, in thick dark ink on white", mnist="MNIST's folder")
 
-points = ll.datasets.make_separable(40, margin=0.08, seed=5)
+points = ll.datasets.make_separable(40, margin=0.05, seed=2)
 film = ll.plots.animate_perceptron(ll.Perceptron(), points.X, points.y)
 save(args.out, "perceptron.gif", film)
 

@@ -11,7 +11,7 @@ import linlearn as ll
 out = arguments(__doc__).out
 warnings.simplefilter("ignore", ll.ConvergenceWarning)  # expected here, and printed below
 
-noisy = ll.datasets.make_noisy(100, noise=0.1, seed=3)
+noisy = ll.datasets.make_noisy(100, noise=0.1, seed=8)
 for ax, keep in zip(row_of_axes(2, 5.2), ("last", "pocket")):
     model = ll.Perceptron(epochs=100, keep=keep).fit(noisy.X, noisy.y)
     print(f"keep={keep!r}: {model.score(noisy.X, noisy.y):.0%} right")

@@ -19,7 +19,7 @@ strengths.semilogx(l2s, [m.score(held_out.X, held_out.y) for m in models], "--",
 strengths.set(xlabel="l2", ylabel="accuracy", title="the penalty")
 strengths.legend()
 
-settings = {"l2": 0.0, "learning_rate": 1e-4, "epochs": 2000}
+settings = {"l2": 0.0, "learning_rate": 1.5e-5, "epochs": 2000}
 long = ll.LogisticRegression(**settings).fit(train.X, y, **watched)
 ll.plots.loss_curve(long, ax=curves).set_title("training for too long")
 save(out, "overfitting.png")

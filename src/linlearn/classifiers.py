@@ -60,8 +60,13 @@ class LinearClassifier(Classifier):
         objective.importance, count = row_importance(
             objective.targets, task.labels, task.sample_weight, self.class_weight, task.state
         )
+        if self.l2 != "auto":
+            objective.l2 = float(self.l2)
+            if self.learning_rate != "auto":  # the textbook's way needs no look at the data
+                return (yield from self._descend(task, None))
         standard = measure_columns(objective.X, objective.importance, count, task.state)
-        objective.l2 = default_penalty(standard) if self.l2 == "auto" else float(self.l2)
+        if self.l2 == "auto":
+            objective.l2 = default_penalty(standard)
         asks_for_steps = self.learning_rate != "auto" or self.batch_size or self.momentum
         if self.solver == "gd" or asks_for_steps or task.state is not None:
             outcome = yield from self._descend(task, standard)
@@ -70,30 +75,29 @@ class LinearClassifier(Classifier):
         outcome.state = standard.state()
         return outcome
 
-    def _descend(self, task: Task, standard: Standard) -> Trainer:
-        objective, partial, auto = (
-            task.objective,
-            task.state is not None,
-            self.learning_rate == "auto",
-        )
-        objective.suit_precision(standard, exact=not auto and not self.batch_size)
-        size = self.batch_size or (32 if partial and auto else None)
+    def _descend(self, task: Task, standard: Standard | None) -> Trainer:
+        objective, partial = task.objective, task.state is not None
+        size, auto = self.batch_size, self.learning_rate == "auto"
+        if size is None and partial and auto:
+            size = min(max(32, len(objective.X) // 16), 512)
+        if size or auto:
+            objective.suit_precision(standard)
 
         def advice() -> str:
-            return stable_rate_advice(descent, standard)
+            return stable_rate_advice(descent)
 
         descent = Descent(objective, None, advice, 0.0 if auto else float(self.learning_rate), size)
         descent.momentum = self.momentum
         if size and self.shuffle:
             descent.rng = task.random(self.random_state)
-        if auto:
+        if auto and standard:
             choose_rate(descent, task.start, standard, partial)
         runs_on = self.epochs and not auto
 
         def arrived(step: Step) -> bool:
-            return not runs_on and (descent.levelled() or bool(separable(objective, step)))
+            return not runs_on and (descent.arrived() or bool(separable(objective, step)))
 
-        epochs = 1 if partial else self.epochs or (200 if size else 5000)
+        epochs = 1 if partial else self.epochs or (500 if size else 5000)
         start, _, step = yield from descent.run(task.start, epochs, arrived, task.watch)
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.")
@@ -103,7 +107,7 @@ class LinearClassifier(Classifier):
             return Outcome(step.weights, "epoch_limit", message, warn=True)
         if not runs_on and (ending := separable(objective, step)):
             return ending
-        if descent.levelled():
+        if descent.arrived():
             return Outcome(step.weights, "converged", f"{message}, and it has levelled off.")
         message += ", and it has not levelled off. More epochs or the default solver go further."
         return Outcome(step.weights, "epoch_limit", message, warn=self.epochs is None)

@@ -274,8 +274,8 @@ class Regressor(Model):
         return self._fitted().b[0] if self._fitted().flat else self.scorer_.b
 
     def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
-        if scorer is not None and len(scorer.outputs) > 1 and scorer.outputs[0] != "y0":
-            y = in_order(y, scorer.outputs)
+        if scorer is not None and len(scorer.outputs) > 1 and np.ndim(y) == 2:
+            y = in_order(y, scorer.outputs, letter="y") if scorer.outputs[0] != "y0" else y
         given = np.atleast_1d(as_numbers(y, "y"))
         _require_one_each(count, len(given))
         Y = given.reshape(count, -1).astype(np.float64, copy=False)
@@ -284,7 +284,7 @@ class Regressor(Model):
             raise ValueError(f"y must have shape (samples, {outputs}), but has {given.shape}.")
         require_finite(Y, "y")
         plain = ["y"] if Y.shape[1] == 1 else [f"y{k}" for k in range(Y.shape[1])]
-        return Y, {"outputs": names_of(y) or plain, "flat": given.ndim == 1}
+        return Y, {"outputs": names_of(y, "y") or plain, "flat": given.ndim == 1}
 
 
 def _require_one_each(samples: int, targets: int) -> None:

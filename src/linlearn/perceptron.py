@@ -37,7 +37,7 @@ class Perceptron(Classifier):
 
     def _learn(self, task: Task) -> Trainer:
         n, partial = len(task.objective.X), task.state is not None
-        walk = Walk.begin(task.objective, task.start, self.keep, task.watch, task.state or {})
+        walk = Walk(task.objective, task.start, self.keep, task.watch, task.state or {})
         yield walk.start()
         rng = None if self.order == "cyclic" else task.random(self.random_state)
         epochs = 1 if partial else self.epochs or min(max(10**6 // n, 10), 1000)

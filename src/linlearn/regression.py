@@ -9,6 +9,7 @@ from .core.checks import require_choice, require_descent_settings, require_numbe
 from .core.descent import Descent, rate_advice
 from .core.least_squares import Bowl
 from .core.moments import Moments, compact, merge, summarise
+from .core.scores import radius_squared
 from .core.step import Outcome, Step, Trainer
 from .estimator import Regressor, Task
 
@@ -65,8 +66,11 @@ class LinearRegression(Regressor):
         close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
         runs_on = self.epochs and self.learning_rate != "auto"
 
+        def stuck() -> bool:
+            return descent.plateaus >= 10
+
         def arrived(step: Step) -> bool:
-            return not runs_on and (step.loss <= close or descent.stalled())
+            return not runs_on and (step.loss <= close or stuck())
 
         epochs = 1 if partial else self.epochs or 1000
         start, last, step = yield from descent.run(task.start, epochs, arrived, task.watch)
@@ -77,7 +81,7 @@ class LinearRegression(Regressor):
                 raise descent.diverged(min(start, last, key=lambda s: s.loss), step)
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.", optimum=optimum)
-        reason = "converged" if step.loss <= close or descent.stalled() else "epoch_limit"
+        reason = "converged" if step.loss <= close or stuck() else "epoch_limit"
         message = (
             f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}; "
             f"the optimum is {optimum:,.7g}."
@@ -97,7 +101,8 @@ class LinearRegression(Regressor):
         def advice() -> str:
             curvature = bowl.steepest_curvature()
             if size:  # a few rows may be steeper than all of them together
-                curvature = 2 * (curvature + bowl.total_curvature() / size)
+                one_row = 2 * radius_squared(task.objective.X) / len(task.start) + self.l2
+                curvature = min(one_row, 2 * (curvature + one_row / size))
             return rate_advice(2 / curvature, descent.rate, not size, bowl.largest_feature())
 
         descent = Descent(task.objective, bowl.evaluate, advice, 0.0, size)

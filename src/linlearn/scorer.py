@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .core.checks import as_matrix, as_numbers, non_finite_error
-from .core.scores import all_scores, winners
+from .core.checks import as_matrix, as_numbers, require_finite
+from .core.scores import all_scores, all_winners
 from .core.tagged import in_order
 from .core.words import equation, shares_in_words
 
@@ -100,15 +100,14 @@ class LinearScorer:
         if self.labels is None:
             return self.scores(x).T[0] if self.flat else self.scores(x)
         X, single = self.rows(x)
-        chosen = self.labels[all_scores(X, self.weights, winners)]
+        chosen = self.labels[all_winners(X, self.weights)]
         return chosen.tolist()[0] if single else chosen
 
     def explain(self, x: Any) -> "Explanation":
         """Each feature's share of each score: its weight times its value."""
         X, single = self.rows(x)
+        require_finite(X)
         shares = self.W * X[:, None]
-        if not np.isfinite(shares.sum()):
-            raise non_finite_error(X)
         return Explanation(
             shares[0] if single else shares, self.b.copy(), self.score_names, self.feature_names
         )

@@ -4,6 +4,7 @@ Only the block in hand is converted to floats. So uint8 images stay uint8, a mem
 stays on disk, and a second product with the block finds it in the cache.
 """
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +23,8 @@ _blas: dict[str, Any] = {"users": 0}
 
 def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
     height = max(size // max(width, 1), 16)
+    if n_rows <= height:
+        return [slice(0, n_rows)]
     return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
 
 
@@ -29,22 +32,17 @@ def sum_over(
     blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]], heavy: bool = False
 ) -> Sequence[Any]:
     """Add up, term by term, the tuples that `measure` returns for each block."""
-
-    def sum_run(run: Sequence[Any]) -> Sequence[Any]:
-        # Callers look at the result for NaN and overflow, and name the cause.
-        with np.errstate(all="ignore"):
-            return _add(map(measure, run))
-
     if len(blocks) < (2 if heavy else WORTH_THREADS):
-        return sum_run(blocks)
+        return _add(map(measure, blocks))
     # The runs are added in order, so the result does not depend on which thread is quicker.
     # They are short, so that Ctrl-C is soon heard.
     length = 1 if heavy else min(len(blocks) // WORTH_THREADS, 16)
     runs = [blocks[start : start + length] for start in range(0, len(blocks), length)]
-    with threads() as pool, np.errstate(all="ignore"):
-        return _add(pool.map(sum_run, runs))
+    with threads() as (pool, _):
+        return _add(pool.map(lambda run: _add(map(measure, run)), runs))
 
 
+@np.errstate(all="ignore")  # callers look at the result for NaN and overflow, and name the cause
 def _add(parts: Iterator[Sequence[Any]]) -> Sequence[Any]:
     total = next(parts)
     for part in parts:
@@ -55,14 +53,16 @@ def _add(parts: Iterator[Sequence[Any]]) -> Sequence[Any]:
 @contextmanager
 def threads() -> Iterator[Any]:
     """A pool that takes over BLAS's cores, so limits such as joblib's apply to it too."""
+    with one_blas_thread() as cores:
+        yield _pool(cores, os.getpid()), cores
+
+
+@cache
+def _pool(cores: int, process: int) -> Any:
+    """Kept for the next pass. A forked process has lost its threads, and so gets its own."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with one_blas_thread() as cores:
-        pool = ThreadPoolExecutor(cores)
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
+    return ThreadPoolExecutor(cores, "linlearn")
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def require_finite(values: np.ndarray, name: str = "X") -> None:
     """
     if values.dtype.kind != "f":
         return
-    table = values.reshape(len(values), -1)
+    table = values.reshape(len(values), -1) if values.size else values.reshape(0, 1)
     for rows in row_blocks(*table.shape):
         if not (finite := np.isfinite(table[rows])).all():
             row, column = np.argwhere(~finite)[0]
@@ -97,14 +97,16 @@ def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = Fa
     """A finite positive number; where allowed, also zero or "auto"."""
     if auto and isinstance(value, str) and value == "auto":
         return
-    if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (zero and value == 0)):
+    if isinstance(value, (float, numbers.Real)) and (
+        0 < float(value) < math.inf or (zero and value == 0)
+    ):
         return
     allowed = ("zero or " if zero else "") + "a positive number" + (', or "auto"' if auto else "")
     raise ValueError(f"{name} must be {allowed}; got {value!r}.")
 
 
 def require_seed(seed: Any) -> None:
-    if seed is not None and not (isinstance(seed, numbers.Integral) and int(seed) >= 0):
+    if seed is not None and not (isinstance(seed, (int, numbers.Integral)) and int(seed) >= 0):
         raise ValueError(f"random_state must be a whole number from 0 up, or None; got {seed!r}.")
 
 

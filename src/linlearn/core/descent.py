@@ -30,6 +30,7 @@ class Descent:
     max_rate: float | None = None
     fit_intercept: bool = True
     velocity: np.ndarray | float = 0.0
+    plateaus: int = 0
     lowest: deque[float] = field(default_factory=lambda: deque(maxlen=11))  # loss, by epoch
 
     def update(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
@@ -59,19 +60,17 @@ class Descent:
         for epoch in range(1, epochs + 1):
             last, there = step, here
             if self.batch_size is None:
-                weights = self.update(weights, there.gradient)
+                with np.errstate(all="ignore"):  # an overflow is reported as divergence
+                    weights = self.update(weights, there.gradient)
                 here = self.evaluate(weights)
                 step = self._step(last.number + 1, epoch, last.weights, weights, here, there)
             else:
                 weights, number = yield from self._mini_batches(last, self.batch_size, watch)
                 here = self.evaluate(weights)
                 step = Step(number, epoch, weights, here.loss, here.mistakes)
-            if self.max_rate is not None:  # bolder while the loss falls, and careful when it rises
-                fell = here.loss < there.loss
-                self.rate = min(1.1 * self.rate, self.max_rate) if fell else self.rate / 2
-                if not here.loss <= 2 * there.loss:  # far too bold: take the epoch back
-                    weights, here, self.velocity = last.weights, there, 0.0
-                    step = Step(step.number, epoch, weights, here.loss, here.mistakes)
+            if self.max_rate is not None and not self._adapt(there.loss, here.loss):
+                weights, here, self.velocity = last.weights, there, 0.0
+                step = Step(step.number, epoch, weights, here.loss, here.mistakes)
             if not here.loss <= too_high:
                 raise self.diverged(start, step)
             self.lowest.append(min(here.loss, self.lowest[-1] if self.lowest else np.inf))
@@ -85,9 +84,22 @@ class Descent:
             return self.shortcut(weights)
         return self.objective.evaluate(weights, with_gradient=self.batch_size is None)
 
-    def stalled(self) -> bool:
-        """Whether the adapting rate has shrunk to nothing, because no step lowers the loss."""
-        return self.max_rate is not None and self.rate < 1e-6 * self.max_rate
+    def _adapt(self, before: float, after: float) -> bool:
+        """Bolder while the loss falls, careful when it rises. False takes the epoch back."""
+        assert self.max_rate is not None
+        if not after <= 2 * before:
+            self.rate /= 2
+            return False
+        self.rate = min(1.1 * self.rate, self.max_rate) if after < before else 0.85 * self.rate
+        if self.levelled():  # it is circling the bottom, and smaller steps get closer
+            self.rate = self.max_rate = self.rate / 3
+            self.plateaus += 1
+            self.lowest.clear()
+        return True
+
+    def arrived(self) -> bool:
+        """Whether the loss has levelled off; if the rate adapts, at several rates in turn."""
+        return self.levelled() if self.max_rate is None else self.plateaus >= 4
 
     def levelled(self) -> bool:
         """Whether ten epochs have hardly lowered the loss. Mini-batches are noisier."""

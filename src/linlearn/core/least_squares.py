@@ -29,6 +29,7 @@ class Bowl:
     def height(self, weights: np.ndarray) -> float:
         return self.evaluate(weights).loss
 
+    @np.errstate(all="ignore")  # an overflow is reported as divergence
     def evaluate(self, weights: np.ndarray) -> Evaluation:
         scores = weights @ self.Z.T
         loss = float(np.add.reduce(squared(scores, self.Y), axis=None)) / self.terms
@@ -60,10 +61,6 @@ class Bowl:
         Z = self.Z[:, 1 - self.fit_intercept :]
         gram = Z.T @ Z if len(Z) > Z.shape[1] else Z @ Z.T
         return float(np.linalg.eigvalsh(gram)[-1]) * 2 / self.terms + self.l2
-
-    def total_curvature(self) -> float:
-        """The sum of the Hessian's eigenvalues: the steepest curvature of a typical single row."""
-        return float(np.square(self.Z).sum()) * 2 / self.terms + self.l2
 
     def largest_feature(self) -> float:
         """The largest root mean square of a column of X."""

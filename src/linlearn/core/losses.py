@@ -112,6 +112,11 @@ def softmax(scores: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
+def balanced(weights: Array) -> Array:
+    """Rows that add up to zero. Softmax ignores what all classes share; the penalty does not."""
+    return weights - np.add.reduce(weights) / len(weights)
+
+
 def probabilities(scores: Array) -> Array:
     """A column for each class, also where two classes share one score."""
     return sigmoid(scores * [-1.0, 1.0]) if scores.shape[1] == 1 else softmax(scores)

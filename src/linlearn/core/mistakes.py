@@ -2,48 +2,49 @@
 
 import math
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks
+from .blocks import BLOCK_SIZE, row_blocks, threads
 from .checks import non_finite_error
 from .objective import Objective
-from .scores import all_scores, block_scores, margins
+from .scores import all_scores, margins, radius_squared
 from .step import Step
 
-PER_CALL = 4_000_000  # numbers; compiled code cannot hear Ctrl-C, so it returns this often
-POCKET_WORK = 20_000_000  # products spent on checking the pocket in one epoch, or 8 checks
+PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
+POCKET_WORK = 20_000_000  # products spent on checking the pocket in an epoch, or about 8 checks
+NO_LIMIT = 2**62
 
 
-@dataclass(slots=True)
+class Piece(NamedTuple):
+    """Some rows, as the compiled loop takes them."""
+
+    X: np.ndarray
+    signs: np.ndarray
+    rows: np.ndarray  # of this X, in the order of their visits
+    names: Any  # the same rows' numbers in the caller's X
+
+
 class Walk:
     """The state of one run of the perceptron."""
 
-    objective: Objective
-    sweep: Any
-    w: np.ndarray
-    timed_updates: np.ndarray  # see perceptron_sweep; empty if no average is wanted
-    pocket: tuple[int, np.ndarray] | None  # the fewest mistakes so far, and those weights
-    watch: bool
-    clock: int  # samples visited
-    in_order: list[Any]
-    updates: int = 0
-    check_every: int = 1  # updates between looks at the pocket
-
-    @classmethod
-    def begin(
-        cls, objective: Objective, w: np.ndarray, keep: str, watch: bool, state: dict[str, Any]
-    ) -> "Walk":
+    def __init__(
+        self, objective: Objective, w: np.ndarray, keep: str, watch: bool, state: dict[str, Any]
+    ) -> None:
         from .sweep import perceptron_sweep
 
-        pocket = (_count_mistakes(objective, w), w.copy()) if keep == "pocket" else None
-        timed, clock = np.zeros((len(w) * (keep in ("auto", "average")), w.shape[1])), 0
-        if len(state.get("timed_updates", ())) and len(timed):
-            timed, clock = state["timed_updates"].copy(), int(state["clock"])
-        w = np.array(state.get("last", w), order="C")
-        return cls(objective, perceptron_sweep, w, timed, pocket, watch, clock, [])
+        self.objective, self.sweep, self.watch = objective, perceptron_sweep, watch
+        self.pocket = (_count_mistakes(objective, w), w.copy()) if keep == "pocket" else None
+        self.w = np.array(state.get("last", w), order="C")
+        self.timed_updates = np.zeros((len(w), w.shape[1] * (keep in ("auto", "average"))))
+        self.clock = self.updates = self.unchecked = 0
+        if "clock" in state and state["timed_updates"].shape == self.timed_updates.shape:
+            self.timed_updates, self.clock = state["timed_updates"].copy(), int(state["clock"])
+        # A look at the pocket is a pass over X. Small data gets one after every update.
+        n = len(objective.X)
+        self.check_every = max(1, n // 8 // max(8, POCKET_WORK // (n * w.size)))
+        self.in_order: list[Piece] = []
 
     def start(self) -> Step:
         if not self.w.any():  # every score is zero, and a margin of zero is a mistake
@@ -55,84 +56,92 @@ class Walk:
         self, epoch: int, visits: Iterable[tuple[np.ndarray | None, bool]]
     ) -> Generator[Step, None, Step]:
         """Apply the rule to each list of rows, pausing where someone wants to see an update."""
-        w, mistakes, loss = self.w, 0, 0.0
+        mistakes, loss = 0, 0.0
         for order, first_only in visits:
-            pause = 1 if self.watch or first_only else self.check_every if self.pocket else -1
             for X, signs, rows, names in self._pieces(order):
                 done = 0
                 while done < len(rows) and not (first_only and mistakes):
-                    before = w.copy() if self.watch else None
-                    limit = pause - mistakes % pause if pause > 0 else pause
-                    visited, wrong, cost = self.sweep(
-                        X, signs, rows[done:], w, self.timed_updates, self.clock, limit
-                    )
-                    if not math.isfinite(cost):
-                        raise non_finite_error(self.objective.X)
+                    before = self.w.copy() if self.watch else None
+                    visited, wrong, cost = self._visit(X, signs, rows[done:], first_only)
                     done, mistakes, loss = done + visited, mistakes + wrong, loss + cost
-                    self.clock, self.updates = self.clock + visited, self.updates + wrong
-                    if wrong and self.pocket and mistakes % self.check_every == 0:
-                        self._check_pocket()
                     if wrong and self.watch:
-                        step = Step(self.updates, epoch, w.copy(), cost, mistakes, before)
+                        step = Step(self.updates, epoch, self.w.copy(), cost, mistakes, before)
                         step.rule, step.objective = "perceptron", self.objective
                         step.rows = np.array([names[done - 1]])
                         yield step
             if not mistakes:
                 break
-        if self.pocket and mistakes % self.check_every:
+        return Step(self.updates, epoch, self.w.copy(), loss / len(self.objective.X), mistakes)
+
+    def _visit(self, X: Any, signs: Any, rows: Any, first_only: bool) -> tuple[int, int, float]:
+        """Run the compiled rule until the next pause. Returns rows visited, mistakes and loss."""
+        limit = self.check_every - self.unchecked if self.pocket else NO_LIMIT
+        limit = 1 if self.watch or first_only else limit
+        w, erred = self.w, np.zeros(len(rows), bool)
+        shared = (X, signs, rows, w, self.timed_updates, erred, self.clock, limit)
+        if limit == NO_LIMIT and len(w) > 1 and len(rows) * w.size > PER_CALL // 4:
+            with threads() as (pool, cores):  # classes learn apart, so each core takes some
+                groups = np.array_split(range(len(w)), min(cores, len(w)))
+                runs = pool.map(lambda ks: self.sweep(*shared, int(ks[0]), int(ks[-1]) + 1), groups)
+                cost = sum(run[2] for run in runs)
+            visited, wrong = len(rows), int(np.count_nonzero(erred))
+        else:
+            visited, wrong, cost = self.sweep(*shared, 0, len(w))
+        if not math.isfinite(cost):
+            raise non_finite_error(self.objective.X)
+        self.clock += visited
+        self.updates += wrong
+        self.unchecked += wrong
+        if self.pocket and self.unchecked >= self.check_every:
             self._check_pocket()
-        return Step(self.updates, epoch, w.copy(), loss / len(self.objective.X), mistakes)
+        return visited, wrong, cost
 
-    def _pieces(self, order: np.ndarray | None) -> Iterable[tuple[Any, Any, Any, Any]]:
-        """X and the signs as the compiled loop takes them, rows to visit, and their numbers."""
-        if self.in_order and order is None:
+    def _pieces(self, order: np.ndarray | None) -> Iterable[Piece]:
+        if order is None and self.in_order:
             return self.in_order
-        if len(self.in_order) == 1:
-            return [(*self.in_order[0][:2], order, order)]
         X, signs = self.objective.X, self.objective.targets
-        direct = X.flags.c_contiguous and X.dtype in (np.uint8, np.float32, np.float64)
-        parts = row_blocks(*X.shape, size=PER_CALL // len(self.w) if direct else BLOCK_SIZE)
-        counting = np.arange(parts[0].stop)
+        if order is not None and len(self.in_order) == 1:
+            return [Piece(*self.in_order[0][:2], order.view(np.uintp), order)]
+        dtype = X.dtype if X.dtype in (np.uint8, np.float32) else np.float64
+        as_it_is = X.flags.c_contiguous and X.dtype == dtype
+        size = min(PER_CALL // len(self.w), 2**16 * X.shape[1]) if as_it_is else 4 * BLOCK_SIZE
+        parts = row_blocks(len(X), X.shape[1], size)
+        counting = np.arange(parts[0].stop, dtype=np.uintp)
 
-        def piece(rows: Any, names: Any) -> tuple[Any, Any, Any, Any]:
-            block = np.ascontiguousarray(X[rows], np.uint8 if X.dtype == np.uint8 else None)
-            block = (block if direct or block.dtype == np.uint8 else block.astype(float)).view()
+        def piece(rows: Any, names: Any) -> Piece:
+            block = np.ascontiguousarray(X[rows], dtype).view()
             block.flags.writeable = False  # one compiled version then serves memory maps too
-            return block, np.ascontiguousarray(signs[rows]), counting[: len(block)], names
+            return Piece(block, np.ascontiguousarray(signs[rows]), counting[: len(block)], names)
 
         if order is not None and len(parts) > 1:
-            if direct:
-                whole = piece(slice(None), None)[:2]
-                return [(*whole, order[part], order[part]) for part in parts]
-            return (piece(order[part], order[part]) for part in parts)
+            if not as_it_is:
+                return (piece(order[part], order[part]) for part in parts)
+            whole = piece(slice(None), None)
+            return [Piece(*whole[:2], order[part].view(np.uintp), order[part]) for part in parts]
         pieces = (piece(part, range(part.start, part.stop)) for part in parts)
-        if not direct and len(parts) > 1:
+        if not as_it_is and len(parts) > 1:
             return pieces  # copies, so they are made one at a time
         self.in_order = list(pieces)
         return self._pieces(order)
 
     def _check_pocket(self) -> None:
         assert self.pocket
+        self.unchecked = 0
         if (count := _count_mistakes(self.objective, self.w)) < self.pocket[0]:
             self.pocket = count, self.w.copy()
 
     def kept(self) -> dict[str, np.ndarray]:
         """The weights that a run can end with."""
         weights = {"last": self.w}
-        if len(self.timed_updates):
+        if self.timed_updates.size:
             weights["average"] = self.w - self.timed_updates / self.clock
         if self.pocket:
+            self._check_pocket()
             weights["pocket"] = self.pocket[1]
         return weights
 
     def state(self) -> dict[str, np.ndarray]:
         return {"last": self.w, "timed_updates": self.timed_updates, "clock": np.array(self.clock)}
-
-    def __post_init__(self) -> None:
-        # A look at the pocket is a pass over X. Small data gets one after every update.
-        n = len(self.objective.X)
-        looks = max(8, POCKET_WORK // (n * self.w.size))
-        self.check_every = max(1, n // 8 // looks)
 
 
 def _count_mistakes(objective: Objective, weights: np.ndarray) -> int:
@@ -147,10 +156,9 @@ def fewest_mistakes(objective: Objective, candidates: dict[str, np.ndarray]) -> 
 
 def margin_and_bound(objective: Objective, w: np.ndarray) -> np.ndarray:
     """γ and (R/γ)². With several classes, the smallest γ and the sum of their bounds."""
-    closest, radius_squared = np.full(len(w), np.inf), 0.0
+    closest = np.full(len(w), np.inf)
     for rows in row_blocks(*objective.X.shape):
-        X = objective.X[rows].astype(np.float64, copy=False)
-        closest = np.minimum(closest, (objective.targets[rows] * block_scores(X, w)).min(axis=0))
-        radius_squared = max(radius_squared, 1 + np.vecdot(X, X).max())
+        _, scores, signs = objective.scored(rows, w)
+        closest = np.minimum(closest, (signs * scores).min(axis=0))
     gamma = np.maximum(closest / np.sqrt(np.vecdot(w, w)), 1e-100)
-    return np.array([gamma.min(), (radius_squared / gamma**2).sum()])
+    return np.array([gamma.min(), (radius_squared(objective.X) / gamma**2).sum()])

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from .blocks import row_blocks, sum_over
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes
-from .losses import SOFTMAX, CurvedLoss, softmax
+from .losses import SOFTMAX, CurvedLoss, balanced, softmax
 from .objective import Objective, Path, Point, penalty
 from .scores import all_scores, block_scores
 from .standard import Standard
@@ -71,7 +71,8 @@ def _all_classes(objective: Objective, standard: Standard) -> Solver:
         for k, bends in enumerate(loss.curvature(scores, signs).T):
             own = slice(k * width, (k + 1) * width)
             H[own, own] = np.dot(shares * bends, Z)
-        return lapack.dgesv(H + ridge, gradient.ravel())[2].reshape(outputs, width)
+        move = lapack.dgesv(H + ridge, gradient.ravel())[2].reshape(outputs, width)
+        return balanced(move) if loss is SOFTMAX else move
 
     return solve
 

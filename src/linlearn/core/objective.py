@@ -48,23 +48,30 @@ class Objective:
     def penalised(self) -> bool:
         return isinstance(self.l2, np.ndarray) or self.l2 > 0
 
-    def suit_precision(self, standard: Any, exact: bool = False) -> None:
+    def suit_precision(self, standard: Any = None) -> None:
         """Multiply in float32, at twice the speed, where X is large and loses nothing by it."""
-        narrow = self.X.dtype in (np.uint8, np.float32) and self.X.size > 1_000_000
-        near_zero = narrow and (np.abs(standard.mean * standard.unit) < 100).all()
-        if near_zero and not exact and 1e-9 < standard.scale.min() <= standard.scale.max() < 1e9:
+        if self.X.dtype not in (np.uint8, np.float32) or self.X.size < 1_000_000:
+            return
+        if standard is None or (
+            (np.abs(standard.mean * standard.unit) < 100).all()
+            and 1e-9 < standard.scale.min() <= standard.scale.max() < 1e9
+        ):
             self.dtype = np.float32
 
     def evaluate(self, weights: np.ndarray, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
+        if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
+            return replace(self, X=self.X[:, :0], l2=0.0).evaluate(weights[:, :1], False)
         cast: np.ndarray = weights.astype(self.dtype, copy=False)
 
         def measure(rows: slice) -> tuple[Any, Any, Any]:
             block, scores, targets = self.scored(rows, cast)
             losses = self.weighted(self.loss.value(scores, targets), rows)
-            gradient = self._summed_gradient(block, scores, targets, rows) if with_gradient else 0
+            gradient = np.zeros(())
+            if with_gradient:
+                gradient = gradient + weight_gradient(block, self._slopes(scores, targets, rows))
             wrong = self.weighted(margins(scores, targets) <= 0, rows) if self.classifies else 0
-            return losses.sum(dtype=np.float64), gradient, np.count_nonzero(wrong)
+            return np.add.reduce(losses, None, np.float64), gradient, np.count_nonzero(wrong)
 
         loss, gradient, mistakes = sum_over(self.blocks(), measure)
         cost, pull = penalty(weights, self.l2)
@@ -78,14 +85,13 @@ class Objective:
     def batch_gradient(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The gradient as a mini-batch of rows sees it."""
         block, scores, targets = self.scored(rows, weights.astype(self.dtype, copy=False))
-        gradient = self._summed_gradient(block, scores, targets, rows)
-        gradient *= 1 / (len(rows) * self.terms_per_row)
+        slopes = self._slopes(scores, targets, rows) * (1 / (len(block) * self.terms_per_row))
+        gradient = weight_gradient(block, slopes)
         return gradient + penalty(weights, self.l2)[1] if self.penalised else gradient
 
-    def _summed_gradient(self, block: Any, scores: Any, targets: Any, rows: Any) -> np.ndarray:
+    def _slopes(self, scores: np.ndarray, targets: np.ndarray, rows: Any) -> np.ndarray:
         slopes = self.weighted(self.loss.derivative(scores, targets), rows)
-        gradient = weight_gradient(block, slopes.astype(self.dtype, copy=False))
-        return gradient.astype(np.float64, copy=False)
+        return slopes.astype(self.dtype, copy=False)
 
     def scored(self, rows: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some rows of X as floats, with their scores and their targets."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from .checks import non_finite_error
 from .lbfgs import quasi_newton
-from .losses import BY_NAME, HINGE, check_gradient, rounded_hinge
+from .losses import BY_NAME, HINGE, SOFTMAX, balanced, check_gradient, rounded_hinge
 from .newton import is_small, newton, newton_cost
 from .objective import Evaluation, Objective, Path, Point
 from .standard import Standard
@@ -31,12 +31,16 @@ def minimise(
     if not math.isfinite(here.loss):
         raise non_finite_error(objective.X)
     yield (step := Step(0, 0, weights, here.loss, here.mistakes))
+    if objective.loss is SOFTMAX and weights.any():
+        here = objective.evaluate(weights := balanced(weights))
+        yield (step := Step(1, 1, weights, here.loss, here.mistakes, step.weights, rule="centring"))
     route = round_the_corner if objective.loss is HINGE else path_to_optimum
-    for n, (moved, there, rule) in enumerate(route(objective, (weights, here), standard, tol), 1):
+    for moved, there, rule in route(objective, (weights, here), standard, tol):
+        n = step.number + 1
         yield (step := Step(n, n, moved, there.loss, there.mistakes, step.weights, rule=rule))
         if ending := separable(objective, step):
             return ending
-        if n == (epochs or MAX_EPOCHS):
+        if n >= (epochs or MAX_EPOCHS):
             message = (
                 f"After {n:,} epochs the loss is {step.loss:.6g} and still falling. "
                 "Allow more epochs, or use a larger l2."
@@ -105,8 +109,8 @@ def round_the_corner(objective: Objective, start: Point, standard: Standard, tol
 def _head_start(
     objective: Objective, start: Point, standard: Standard
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point]:
-    """Where rows are plentiful, the optimum for every 17th is most of the way there."""
-    stride = max(17, objective.X.size // 4_000_000 | 1)
+    """Where rows are plentiful, the optimum for a sample of them is most of the way there."""
+    stride = max(17, objective.X.size // 1_200_000 | 1)
     sample, zeros = objective.subset(np.arange(0, len(objective.X), stride)), start[0]
     path = path_to_optimum(sample, (zeros, sample.evaluate(zeros)), standard, 1e-4)
     weights = _last(path, zeros, limit=20)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .descent import Descent, rate_advice
+from .losses import balanced
 from .standard import Standard
 from .whitening import whiten, whitening_cost
 
@@ -12,22 +13,24 @@ def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial
     objective, zeros = descent.objective, 0 * start
     if descent.batch_size is None and whitening_cost(objective) < 1000:
         whitening, rate = whiten(objective, zeros, standard, matrices=1), 1.0
+        if whitening.for_softmax:
+            start[:] = balanced(start)
     else:
         whitening = whiten(objective, zeros, standard, matrices=0)
         rate = 1 / _steepest(standard.rows(_a_batch(descent)))
     descent.straighten = whitening.straighten
     descent.rate = rate * (1 - descent.momentum) ** 0.5
     if partial:  # one batch cannot tell whether the rate is right, so it falls by a schedule
-        descent.rate /= (1 + standard.count / 10_000) ** 0.5
+        descent.rate /= (1 + standard.count / (descent.batch_size or 1) / 16) ** 0.5
     else:
-        descent.max_rate = descent.rate * (2 if descent.batch_size else 1e6)
+        descent.max_rate = descent.rate * (10 if descent.batch_size else 1e6)
 
 
-def stable_rate_advice(descent: Descent, standard: Standard) -> str:
+def stable_rate_advice(descent: Descent) -> str:
     objective, X = descent.objective, _a_batch(descent).astype(np.float64)
     bend = 2.0 if "squared" in objective.loss.name else 0.5  # the loss's largest curvature
     curvature = bend * _steepest(np.column_stack([np.ones(len(X)), X])) + np.max(objective.l2)
-    size = float(np.hypot(standard.mean, standard.scale).max())
+    size = float(np.square(X).mean(axis=0).max()) ** 0.5
     return rate_advice(1 / curvature, descent.rate, False, size)
 
 

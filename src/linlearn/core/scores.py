@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .blocks import row_blocks, sum_over
+from .blocks import BLOCK_SIZE, one_blas_thread, row_blocks, sum_over
 from .checks import non_finite_error
 
 
@@ -17,32 +17,52 @@ def block_scores(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def weight_gradient(block: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """The chain rule. Given slopes = ∂loss/∂s: ∂loss/∂b = Σ slope and ∂loss/∂W = Σ slope·x."""
-    return np.concatenate([slopes.sum(axis=0)[:, None], np.dot(slopes.T, block)], axis=1)
+    return np.concatenate([np.add.reduce(slopes)[:, None], np.dot(slopes.T, block)], axis=1)
 
 
 def all_scores(X: np.ndarray, weights: np.ndarray, then: Any = None) -> np.ndarray:
-    """The scores of every row of X, in float64 whatever X holds; or `then` of those scores."""
+    """The scores of every row of X, in the weights' precision; or `then` of those scores."""
 
     def score(rows: slice) -> np.ndarray:
-        scores = block_scores(X[rows].astype(np.float64, copy=False), weights)
+        scores = block_scores(X[rows].astype(weights.dtype, copy=False), weights)
         if not math.isfinite(np.add.reduce(scores, axis=None)):
             raise non_finite_error(X)
         return then(scores) if then else scores
 
-    blocks = row_blocks(len(X), X.shape[1] + len(weights))
-    with np.errstate(all="ignore"):
-        first = score(blocks[0])
+    blocks = row_blocks(len(X), X.shape[1] + len(weights), BLOCK_SIZE * 16 // weights.itemsize)
     if len(blocks) == 1:
-        return first
-    result = np.empty((len(X), *first.shape[1:]), first.dtype)
-    result[blocks[0]] = first
+        return sum_over(blocks, lambda rows: [score(rows)])[0]
+    like = score(slice(0))
+    result = np.empty((len(X), *like.shape[1:]), like.dtype)
 
     def fill(rows: slice) -> tuple[()]:
         result[rows] = score(rows)
         return ()
 
-    sum_over(blocks[1:], fill)
+    sum_over(blocks, fill)
     return result
+
+
+def all_winners(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`winners` of every row. For many pixels float32 decides, and float64 only the close calls."""
+    if X.dtype != np.uint8 or X.size < 1_000_000:
+        return all_scores(X, weights, winners)
+    # Rounding cannot move the gap between two scores by more than this.
+    doubt = (weights.shape[1] + 4) * 2.0**-23 * 255 * np.abs(weights).sum(axis=1).max()
+    if not 1e-20 < doubt < 1e20:
+        return all_scores(X, weights, winners)
+
+    def clear_winners(scores: np.ndarray) -> np.ndarray:
+        rivals = scores * [0, 1] if scores.shape[1] == 1 else scores
+        close = (rivals >= rivals.max(axis=1, keepdims=True) - doubt).sum(axis=1) > 1
+        return np.where(close, -1, winners(scores))
+
+    chosen = all_scores(X, weights.astype(np.float32), clear_winners)
+    unsure = np.flatnonzero(chosen < 0)
+    with one_blas_thread():
+        for part in row_blocks(len(unsure), X.shape[1]):
+            chosen[unsure[part]] = all_scores(X[unsure[part]], weights, winners)
+    return chosen
 
 
 def winners(scores: np.ndarray) -> np.ndarray:
@@ -58,3 +78,9 @@ def margins(scores: np.ndarray, signs: np.ndarray) -> np.ndarray:
         return signs[:, 0] * scores[:, 0]
     own = np.where(signs > 0, scores, -np.inf).max(axis=1)
     return own - np.where(signs > 0, -np.inf, scores).max(axis=1)
+
+
+def radius_squared(X: np.ndarray) -> float:
+    """R² = max ‖[1, x]‖², which limits how far one sample can move a score."""
+    blocks = (X[rows].astype(np.float64, copy=False) for rows in row_blocks(*X.shape))
+    return 1 + max(float(np.vecdot(block, block).max()) for block in blocks)

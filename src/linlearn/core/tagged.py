@@ -47,13 +47,15 @@ def tagged(array: np.ndarray, tag: Any) -> np.ndarray:
     return view
 
 
-def names_of(values: Any) -> tuple[str, ...] | None:
-    """The column names of a DataFrame, a Series or a loaded table, if it has any."""
+def names_of(values: Any, letter: str = "x") -> tuple[str, ...] | None:
+    """The column names of a DataFrame, a Series or a loaded table. Column 0 is called x0."""
     if isinstance(values, np.ndarray):
         tag = getattr(values, "tag", None)
         return tag if isinstance(tag, tuple) else None
-    names = list(getattr(values, "columns", [getattr(values, "name", None)]))
-    return tuple(map(str, names)) if any(isinstance(name, str) for name in names) else None
+    if not hasattr(values, "columns"):
+        name = getattr(values, "name", None)
+        return (name,) if isinstance(name, str) else None
+    return tuple(f"{letter}{c}" if isinstance(c, int) else str(c) for c in values.columns)
 
 
 def recipe_of(values: Any) -> Any:
@@ -62,14 +64,16 @@ def recipe_of(values: Any) -> Any:
     return None if isinstance(tag, tuple) else tag
 
 
-def in_order(values: Any, wanted: tuple[str, ...], names: Any = None) -> Any:
+def in_order(values: Any, wanted: tuple[str, ...], names: Any = None, letter: str = "x") -> Any:
     """Values with named columns, put in the wanted order. Unnamed ones are taken as they are."""
     one_row = hasattr(values, "iloc") and values.ndim == 1
-    names = names or names_of(values.to_frame().T if one_row else values)
+    names = names or names_of(values.to_frame().T if one_row else values, letter)
     if names is None or names == wanted:
         return values
     have, want = list(names), list(wanted)
     if set(have) != set(want):
+        if have == [f"{letter}{column}" for column in range(len(have))]:  # merely counted
+            return values
         have, want = ([name.strip().casefold() for name in each] for each in (names, wanted))
     position = {name: column for column, name in enumerate(have)}
     if position.keys() != set(want) or not len(position) == len(have) == len(want):

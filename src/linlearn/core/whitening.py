@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from .blocks import row_blocks, sum_over
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
-from .losses import SOFTMAX
+from .losses import SOFTMAX, balanced
 from .objective import Objective
 from .standard import Standard
 
@@ -20,7 +20,7 @@ from .standard import Standard
 class Whitening:
     standard: Standard
     T: np.ndarray  # a diagonal for each class (2-D), or a matrix for each class or for all (3-D)
-    balanced: bool = False  # keep the classes' moves adding up to zero
+    for_softmax: bool = False  # moves then stay balanced; undoing a shared one would be slow
 
     def gradient(self, gradient: np.ndarray) -> np.ndarray:
         """A gradient in the user's units, in the round coordinates."""
@@ -32,8 +32,7 @@ class Whitening:
         return self.standard.to_raw(self._balance(move))
 
     def _balance(self, rows: np.ndarray) -> np.ndarray:
-        # Softmax ignores a move that all classes share. Only the penalty would undo it, slowly.
-        return rows - rows.mean(axis=0) if self.balanced else rows
+        return balanced(rows) if self.for_softmax else rows
 
     def straighten(self, gradient: np.ndarray) -> np.ndarray:
         """The way downhill in the round coordinates, in the user's units."""
@@ -67,7 +66,7 @@ def whiten(
         return ()
 
     sum_over(range(len(T)), fill, heavy=d > 100)
-    return Whitening(standard, T, balanced=objective.loss is SOFTMAX)
+    return Whitening(standard, T, for_softmax=objective.loss is SOFTMAX)
 
 
 def whitening_cost(objective: Objective) -> float:

@@ -18,7 +18,7 @@ NUMBER = {decimal: _number(decimal) for decimal in ".,"}
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in NUMBER.values())
+    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:

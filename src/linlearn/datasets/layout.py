@@ -21,12 +21,13 @@ class Layout:
 def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: bool | None) -> Layout:
     """Judge from a file's first lines. `wanted` holds the column names that were asked for."""
     if sep is None:
-        sep = max("\t;,| ", key=lambda each: _tidiness(_split(lines, each)))
+        tail = [line for line in lines if any(map(str.isdigit, line))][-12:]
+        sep = max("\t;,| ", key=lambda each: _tidiness(_split(tail, each)))
     rows = _split(lines, sep)
     width, body = _body(rows)
     if not body:
         raise ValueError("it holds no rows of data")
-    late = body[len(body) // 2 :]  # far from any title
+    late = body[len(body) // 2 :][-15:]  # far from any title
     numeric = [j for j in range(width) if 2 * sum(is_number(row[j]) for row in late) >= len(late)]
     if not numeric:
         raise ValueError("it has no rows of numbers. If its separator is unusual, pass sep=")
@@ -65,7 +66,7 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
     names = None if head is None else _names(rows[head], width, sep)
     cells = [cell for row in rows[start:] for cell in row]
     widest = max([width, len(names or []), *map(len, rows[start:])])
-    return Layout(sep, names, start, widest, decimal_mark(cells[:2000]))
+    return Layout(sep, names, start, widest, decimal_mark(cells[:: len(cells) // 200 | 1]))
 
 
 def _split(lines: list[str], sep: str) -> list[Row]:
@@ -88,7 +89,7 @@ def _body(rows: list[Row]) -> tuple[int, list[Row]]:
 
 def _tidiness(rows: list[Row]) -> tuple[bool, float]:
     """The right separator gives rows of one length, whose cells are mostly numbers."""
-    width, body = _body(rows[-30:])
+    width, body = _body(rows)
     share = sum(sum(map(is_number, row[:50])) / sum(map(bool, row[:50]), 1e-9) for row in body)
     return width > 1 and share > 0, round(share, 6)
 

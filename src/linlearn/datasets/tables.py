@@ -4,14 +4,15 @@ import csv
 import io
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from ..core.tagged import tagged
 from .cells import MISSING, NUMBER, decimal_mark, plain_text, to_numbers
@@ -56,7 +57,7 @@ def load_table(
     }
     try:
         data = _read_text(Path(path).expanduser(), encoding)
-        lines = [line.decode() for line in islice(io.BytesIO(data), 120)]
+        lines = [line.decode() for line in islice(io.BytesIO(data), 80)]
         layout = find_layout([line.rstrip("\n") for line in lines], wanted, sep, header)
         frame, decimal = _read_cells(data, layout, decimal)
         frame, names = _name_columns(frame, layout.names, wanted, features is not None)
@@ -87,9 +88,9 @@ def _read_text(path: Path, encoding: str | None) -> bytes:
     data = path.read_bytes()
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise ValueError("it is a spreadsheet or an archive. Unpack it, or save it as CSV")
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    best = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100).best()
-    if best is None or "\0" in (text := str(best)):
+    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]  # or what a BOM says
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    if "\0" in text:
         raise ValueError("it is not text in a known encoding. Pass encoding=, or save it as UTF-8")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -103,11 +104,12 @@ def _read_cells(data: bytes, layout: Layout, decimal: str | None) -> tuple[Any, 
     decimal = decimal or layout.decimal
     # Until the decimal mark is known, 1.234 must not be taken for a number.
     as_text = not decimal and layout.sep != "," and (b"." in data or b"," in data)
-    body = io.BytesIO(data)
-    for _ in range(layout.start):
-        body.readline()
-    try:
-        frame = pd.read_csv(
+
+    def read(in_chunks: bool) -> Any:
+        body = io.BytesIO(data)
+        for _ in range(layout.start):
+            body.readline()
+        return pd.read_csv(
             body,
             sep=r"\s+" if layout.sep == " " else layout.sep,
             names=range(layout.width),
@@ -118,8 +120,15 @@ def _read_cells(data: bytes, layout: Layout, decimal: str | None) -> tuple[Any, 
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
-            low_memory=False,
+            low_memory=in_chunks,
         )
+
+    try:
+        try:  # in chunks is twice as fast, but may read half of a column as text
+            with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+                frame = read(in_chunks=True)
+        except pd.errors.DtypeWarning:
+            frame = read(in_chunks=False)
     except pd.errors.ParserError as error:
         cause = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + layout.start), str(error))
         raise ValueError(f"{cause.split('error: ')[-1].strip()}. Mend that line") from None
@@ -130,7 +139,8 @@ def _read_cells(data: bytes, layout: Layout, decimal: str | None) -> tuple[Any, 
     if not decimal and texts:
         cells = pd.unique(frame[texts].fillna("").to_numpy().ravel())
         decimal = decimal_mark(cells) or _unproven_mark(cells, layout.sep)
-    return frame.dropna(how="all"), decimal
+    blank = pd.isna(frame.to_numpy()).all(axis=1) if frame[0].hasnans else None
+    return frame if blank is None else frame[~blank], decimal
 
 
 def _unproven_mark(cells: Any, sep: str) -> str:
@@ -176,7 +186,9 @@ def _name_columns(
         if not (counter or (INDEX_NAME.fullmatch(name) and _is_index(column))):
             break
         kept.pop(0)
-    return frame[kept], [header[j] or f"column {k}" for k, j in enumerate(kept)]
+    return frame if len(kept) == frame.shape[1] else frame[kept], [
+        header[j] or f"column {k}" for k, j in enumerate(kept)
+    ]
 
 
 def _counts(column: Any, first: int) -> bool:
@@ -212,7 +224,9 @@ def _values(
     frame = frame.set_axis(range(len(names)), axis="columns")
     problems, keep, kinds = [], np.ones(len(frame), bool), [dtype.kind for dtype in frame.dtypes]
     floats = [j for j in xs + ys if kinds[j] == "f"]
-    gaps = set(np.compress(~np.isfinite(frame[floats].to_numpy(float)).all(axis=0), floats))
+    gaps = set(
+        np.compress(~np.isfinite(frame.take(floats, axis=1).to_numpy(float)).all(axis=0), floats)
+    )
     for j in (j for j in xs + ys if j in gaps or kinds[j] not in "biuf"):
         text = plain_text(frame[j])
         numbers = frame[j] if j in gaps else to_numbers(text, decimal or ".")
@@ -240,9 +254,9 @@ def _values(
     if problems or not keep.any():
         raise ValueError("\n" + ".\n".join(problems[:20]) if problems else "no row is complete")
     frame = frame if keep.all() else frame[keep]
-    y = frame[ys].to_numpy(copy=True)
+    y = frame.take(ys, axis=1).to_numpy(copy=True)
     if y.dtype.kind == "f" and (np.abs(y) < 2**53).all() and (y % 1 == 0).all():
         y = y.astype(np.int64)  # a blank row makes pandas read whole numbers as floats
     elif y.dtype == object:
         y = y.astype(str if len(ys) == 1 else float)
-    return frame[xs].to_numpy(np.float64, copy=True), y
+    return frame.take(xs, axis=1).to_numpy(np.float64, copy=True), y

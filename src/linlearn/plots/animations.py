@@ -103,6 +103,6 @@ def animate_weights(
         for image, values in zip(images, maps / colour_limit(maps)):
             image.set_data(signed_pixels(values, 1.0))
         title.set_text(f"step {numbers[k]:,}")
-        return [*images, title]
+        return [*images, *(edge for panel in grid for edge in panel.spines.values()), title]
 
     return Film(grid[0].figure, draw, len(path))

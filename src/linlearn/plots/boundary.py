@@ -133,4 +133,4 @@ def _draw_line(ax: Axes, scorer: LinearScorer, points: np.ndarray, svm: bool, er
     if weights[1:].any():
         tail, tip = weight_arrow(ax, weights)
         ax.annotate("", tip, tail, arrowprops=ARROW, gid="w", zorder=5)
-        ax.annotate("w", tip, (3, 3), textcoords="offset points", weight="bold", zorder=5)
+        ax.annotate("w", tip + (tip - tail) / 5, ha="center", va="center", weight="bold", zorder=5)

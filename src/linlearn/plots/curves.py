@@ -51,9 +51,10 @@ def _curves(runs: Any, what: str, by: str, ax: Axes | None) -> tuple[Axes, list[
         ax.plot(x, getattr(history, what), label=name or "training", gid=what, **style)
         if len(held_out := getattr(history, f"validation_{what}")):
             label = f"{name}, validation" if name else "validation"
+            style["color"] = colour(k if name else 1)
             ax.plot(x[: len(held_out)], held_out, ls="--", label=label, gid="validation", **style)
     ax.set(xlabel=by, ylabel=what)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return ax, list(histories.values())
 
 

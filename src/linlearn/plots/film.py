@@ -57,13 +57,15 @@ class Film(FuncAnimation):
                 artist.set_animated(True)
             canvas.draw()
             still, pictures = canvas.copy_from_bbox(self.figure.bbox), []
-            for k in range(self.frames):
+            for k in reversed(range(self.frames)):  # the last frame has the most colours
                 canvas.restore_region(still)
                 for artist in self.draw(k):
                     self.figure.draw_artist(artist)
                 picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-                pictures.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
-            return pictures
+                # With one palette for all, the file holds only what changes between frames.
+                palette = pictures[0] if pictures else picture.quantize()
+                pictures.append(picture.quantize(palette=palette, dither=Image.Dither.NONE))
+            return pictures[::-1]
         finally:
             self.figure.set_canvas(screen)
             for artist in moving:

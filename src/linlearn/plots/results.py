@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import AutoLocator
 
 from ..core.checks import as_numbers
 from ..core.labels import as_labels
@@ -51,7 +52,11 @@ def _errors(kind: str, model: Any, X: Any, y: Any, output: int, ax: Axes | None)
     true, predicted = (np.reshape(v, (len(v), -1)) for v in (as_numbers(y, "y"), model.predict(X)))
     dots = {"color": colour(0), "s": dot_size(len(true)) ** 2, "linewidths": 0}
     display = PredictionErrorDisplay(y_true=true[:, output], y_pred=predicted[:, output])
-    return display.plot(axes(ax), kind=kind, scatter_kwargs=dots).ax_
+    ax = axes(ax)
+    display.plot(ax, kind=kind, scatter_kwargs=dots)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(AutoLocator())  # round numbers
+    return ax
 
 
 def confusion_matrix(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:

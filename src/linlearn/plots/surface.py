@@ -26,7 +26,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
         init: A `LinearScorer` from which the unfitted runs start.
         ax: The axes to draw on.
     """
-    runs, paths, escaping = by_name(runs), {}, set()
+    runs, paths = by_name(runs), {}
     scorer, bowl = bowl_of(next(iter(runs.values())), X, y)
     for name, model in runs.items():
         if model.__sklearn_is_fitted__():
@@ -34,11 +34,10 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
             continue
         steps, diverged = watch(model, X, y, init, 500)
         name = (name or "path") + " (diverges)" * diverged
-        paths[name] = np.array([steps[0].before, *(step.weights for step in steps)])
-        escaping |= {name} if diverged else set()
+        path = np.array([steps[0].before, *(step.weights for step in steps)])
+        paths[name] = path[:4] if diverged else path  # enough to see it climb
     ax = axes(ax, (6.4, 4.4))
-    framed = [path[:3] if name in escaping else path for name, path in paths.items()]
-    draw_bowl(ax, scorer, bowl, np.concatenate(framed))
+    draw_bowl(ax, scorer, bowl, np.concatenate(list(paths.values())))
     for k, (name, path) in enumerate(paths.items()):
         style = {"color": colour(k), "lw": 1.2, "ms": 5, "zorder": 4 - k / len(paths)}
         ax.plot(*on_plane(path).T, ".-", label=name, gid="path", **style)
@@ -68,7 +67,11 @@ def draw_bowl(ax: Axes, scorer: LinearScorer, bowl: Bowl, visited: np.ndarray) -
     bottom = bowl.bottom()
     points = on_plane(np.array([bottom, *visited]))
     span = np.ptp(points, axis=0)
-    room = 0.2 * np.where(span > 0, span, np.abs(points[0]) + 1)
+    span = np.where(span > 0, span, np.abs(points[0]) + 1)
+    room = 0.15 * span
+    if span.max() < 4 * span.min():  # on equal scales, a round bowl looks round
+        room = 0.65 * span.max() - span / 2
+        ax.set_aspect("equal")
     low, high = points.min(axis=0) - room, points.max(axis=0) + room
     u, v = np.meshgrid(*np.linspace(low, high, 250).T)
     # The bowl is a parabola, so the change in its slope along two directions gives all of it.

@@ -1,0 +1,154 @@
+import enum
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import noisy_classes
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from sklearn.base import clone
+from sklearn.model_selection import train_test_split
+
+import linlearn as ll
+
+pytestmark = pytest.mark.filterwarnings("ignore::linlearn.ConvergenceWarning")
+VERSION_1 = Path(__file__).parent / "version-1.npz"
+
+
+@pytest.fixture
+def again(tmp_path):
+    def again(model):
+        ll.save(model, tmp_path / "model")
+        return ll.load(tmp_path / "model")
+
+    return again
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ll.Perceptron(epochs=5, order="shuffle"),
+        ll.LinearRegression(l2=np.float32(0.5)),
+        ll.LogisticRegression(class_weight={np.int64(1): 2.0}),
+        ll.LinearSVM("hinge", batch_size=8, epochs=3),
+        ll.LinearClassifier(ll.losses.SQUARED),
+    ],
+    ids=repr,
+)
+def test_a_model_comes_back_whole(again, model):
+    X, y = noisy_classes(50, 3, 3)
+    X = pd.DataFrame(X, columns=["$a$", "<b>", "ü\n"])
+    model = clone(model).fit(X, y, validation=(X[:9], y[:9]))
+    loaded = again(model)
+    assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
+    assert (str(loaded.scorer_), str(loaded.history_)) == (str(model.scorer_), str(model.history_))
+    assert_array_equal(loaded.predict(X.iloc[:, ::-1]), model.predict(X), strict=True)
+    assert loaded.history_.to_frame().equals(model.history_.to_frame())
+    assert_array_equal(loaded.history_.weights, model.history_.weights)
+    assert_array_equal(loaded.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["a", "ü"],
+        [True, False],
+        np.array([1, 2], "u1"),
+        [0.5, 1.5],
+        [b"a", b"b"],
+        pd.Series(["a", "b"]),
+        np.array([1, "1"], object),
+        np.array(["2020", "2021"], "M8[Y]"),
+    ],
+    ids=str,
+)
+def test_labels_keep_their_types(again, labels):
+    model = ll.Perceptron().fit([[-1.0], [1.0]], labels)
+    assert_array_equal(again(model).predict([[-1], [1]]), np.asarray(labels), strict=True)
+    assert again(model).margin_ == model.margin_
+    assert_array_equal(again(model.scorer_).labels, model.classes_, strict=True)
+
+
+def test_a_loaded_model_labels_a_photo_from_its_path(again, tmp_path):
+    paths = [tmp_path / f"{shade}.png" for shade in range(0, 256, 32)]
+    for path in paths:
+        Image.new("L", (9, 7), int(path.stem)).save(path)
+    X, y = ll.images_to_matrix(paths, (3, 2), invert=True), ["dark"] * 4 + ["light"] * 4
+    X, _, y, _ = train_test_split(X, y, random_state=0)
+    loaded = again(ll.LogisticRegression().fit(X, y))
+    assert (loaded.predict(paths[0]), loaded.predict(str(paths[-1]))) == ("dark", "light")
+    assert loaded.predict_proba(paths[:3]).shape == (3, 2)
+
+
+def test_a_students_loss_is_saved_by_name(again):
+    X, y = noisy_classes(50, 3, 2)
+    model = ll.LinearClassifier(ll.Loss(lambda s, y: (s - y) ** 2, lambda s, y: 2 * (s - y))).fit(
+        X, y
+    )
+    assert_array_equal(again(again(model)).predict(X), model.predict(X))
+    with pytest.raises(ValueError, match="saved by name only"):
+        again(model).fit(X, y)
+
+
+def test_version_1_still_opens():
+    """A perceptron on two grey pixels, checkable by hand: w = [0, 200] − [200, 0], b = −1 + 1."""
+    model = ll.load(VERSION_1)
+    assert_allclose(model.scorer_.weights, [[0, -200, 200]])
+    assert model.predict(Image.fromarray(np.array([[9, 90]], np.uint8))) == "right"
+    assert (model.epochs, model.n_updates_, model.history_.mistakes.tolist()) == (5, 2, [2, 2, 0])
+    assert (model.history_.reason, model.scorer_.recipe) == ("separated", ll.Recipe((2, 1), True))
+
+
+def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def disk_full(file, **arrays):
+        file.write(b"half")
+        raise OSError("No space left on device")
+
+    ll.save(ll.LinearScorer([7.0], 0), path := tmp_path / "model.npz")
+    with pytest.raises(TypeError, match="without pickle"):
+        ll.save(ll.LinearScorer([1.0], 0, list(enum.Enum("Pet", ["CAT", "DOG"]))), path)
+    with pytest.raises(ValueError, match="not fitted"):
+        ll.save(ll.Perceptron(), path)
+    monkeypatch.setattr(np, "savez", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        ll.save(ll.LinearScorer([1.0], 0), path)
+    assert (ll.load(path).W.item(), list(tmp_path.iterdir())) == (7, [path])
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("a pickle was loaded",)
+
+
+def test_foreign_newer_and_pickled_files_are_refused(tmp_path):
+    arrays, path = dict(np.load(VERSION_1)), tmp_path / "other.npz"
+    newer = json.dumps(json.loads(arrays["meta"].tobytes()) | {"version": 2}).encode()
+    for content, cause in [
+        ({"W": np.ones(3)}, "not a linlearn model"),
+        (arrays | {"meta": np.frombuffer(newer, "u1")}, "version 2.*Upgrade"),
+        (arrays | {"labels": np.array([Trap(), Trap()])}, "damaged"),
+    ]:
+        np.savez(path, **content)
+        with pytest.raises(ValueError, match=cause):
+            ll.load(path)
+    with pytest.raises(ValueError, match="not a linlearn model"):
+        ll.load(__file__)
+
+
+@settings(max_examples=500)
+@given(st.integers(0, VERSION_1.stat().st_size - 1), st.integers(0, 255))
+def test_cut_or_altered_bytes_give_the_same_model_or_a_clear_error(tmp_path_factory, k, flip):
+    content, path = VERSION_1.read_bytes(), tmp_path_factory.getbasetemp() / "damaged.npz"
+    path.write_bytes(content[:k] + (bytes([content[k] ^ flip]) + content[k + 1 :] if flip else b""))
+    try:
+        loaded = ll.load(path)
+    except ValueError as error:
+        assert str(error).startswith(f"Cannot load {path}: ")
+    else:
+        whole = ll.load(VERSION_1)
+        assert (str(loaded), loaded.margin_) == (str(whole), whole.margin_)
+        assert_array_equal(loaded.history_.weights, whole.history_.weights)
