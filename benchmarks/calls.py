@@ -190,8 +190,10 @@ def starts():
     numpy = seconds(process("import numpy"))
     yield Row("import linlearn", seconds(process("import linlearn")), "NumPy + 0.2 s", numpy + 0.2)
     photo = repr(str(DATA / "beagle.png"))
-    ours = f"import linlearn as ll; ll.LinearScorer.random([*'abc'], 3072).predict(ll.image_to_vector({photo}))"
-    bare = f"import numpy, cv2; numpy.random.randn(3, 3072) @ cv2.resize(cv2.imread({photo}), (32, 32)).ravel()"
+    ours = "import linlearn as ll; scorer = ll.LinearScorer.random([*'abc'], 3072); "
+    ours += f"scorer.predict(ll.image_to_vector({photo}))"
+    bare = "import numpy, cv2; W = numpy.random.randn(3, 3072); "
+    bare += f"W @ cv2.resize(cv2.imread({photo}), (32, 32)).ravel()"
     yield race(
         "import and score a picture", process(ours), {"NumPy and OpenCV": process(bare)}, 1 / 1.5
     )

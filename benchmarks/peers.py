@@ -62,7 +62,8 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
     """Each side's time to within 0.1% of the optimum of linlearn's default objective.
 
     The peers get a StandardScaler and the matching C. Every contender, linlearn too, runs at the
-    loosest tolerance that arrives. A solver that has fallen far behind the best is dropped.
+    loosest tolerance that arrives. A solver that has fallen far behind the best is dropped; if none
+    arrives in 100 s, the last time stands as a lower bound.
     """
     n, d = X.shape
     strength = min(max((d / 100) ** 2, 1), 1000)
@@ -77,7 +78,7 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
         W, b = model[-1].coef_, model[-1].intercept_
         return (formula.value(Z @ W.T + b, signs).sum() + strength / 2 * (W**2).sum()) / n
 
-    def time_to_arrive(make, limit):
+    def time_to_arrive(name, make, limit):
         for tol in 10.0 ** -np.arange(1, 8):
             fitted = []
             took = seconds(lambda: fitted.append(make(tol).fit(X, y)), once=True)  # noqa: B023
@@ -85,25 +86,27 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
                 return took if took > 5 else seconds(lambda: make(tol).fit(X, y))  # noqa: B023
             if took > limit:
                 break
-        return np.inf
+        short.add(name)
+        return took
 
-    times = {}
+    times, short = {}, set()
     for name, make in _solvers(loss, X.shape, len(best.classes_), 1 / strength).items():
         if solvers is None or name in solvers:
-            limit = 1.5 * min(times.values(), default=np.inf)
+            limit = min([1.5 * times[each] for each in times.keys() - short], default=100)
             times[name] = time_to_arrive(
-                lambda tol, make=make: make_pipeline(StandardScaler(), make(tol)), limit
+                name, lambda tol, make=make: make_pipeline(StandardScaler(), make(tol)), limit
             )
-    ours = time_to_arrive(lambda tol: ll.LinearClassifier(loss, tol=tol), np.inf)
-    fastest = min(times, key=times.get)
-    return Row(work, ours, fastest, times[fastest], target)
+    fastest = min(times, key=lambda name: (name in short, times[name]))
+    ours = time_to_arrive("ours", lambda tol: ll.LinearClassifier(loss, tol=tol), np.inf)
+    assert "ours" not in short
+    return Row(work, ours, fastest + ", not yet there" * (fastest in short), times[fastest], target)
 
 
 def _solvers(loss, shape, classes, C):
     if loss != "logistic":
         # liblinear penalises its intercept; a large constant feature makes that negligible.
-        settings = {"C": C, "loss": loss, "intercept_scaling": 5, "max_iter": 100_000}
         dual = loss == "hinge" or shape[0] < shape[1]
+        settings = {"C": C, "loss": loss, "intercept_scaling": 5 if dual else 30, "max_iter": 10**5}
         return {"LinearSVC": lambda tol: svm.LinearSVC(tol=tol, dual=dual, **settings)}
 
     def logistic(kind, solver):

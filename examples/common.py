@@ -1,4 +1,4 @@
-"""What the examples share: a command line, a place for figures, and a photo that is always there."""
+"""What the examples share: a command line, a place for figures, and a photo to fall back on."""
 
 import argparse
 from pathlib import Path

@@ -32,7 +32,9 @@ def test_the_crop_lesson():
 @pytest.mark.parametrize("settings", [{}, {"solver": "gd"}, {"batch_size": 1}, {"batch_size": 2}])
 def test_defaults_reach_the_optimum_on_raw_data(settings):
     model = ll.LinearRegression(**settings).fit(CROPS.X, CROPS.y)
-    assert mse(model, CROPS.X, CROPS.y) == pytest.approx(34.284445, abs=5e-5)
+    assert mse(model, CROPS.X, CROPS.y) == pytest.approx(
+        34.284445, rel=1e-5 if model.batch_size else 1e-7
+    )
     line = ll.LinearRegression(**settings).fit([[100], [200], [300]], [201, 401, 601])
     assert_allclose([line.coef_[0], line.intercept_], [2, 1], rtol=1e-6)
 
@@ -135,6 +137,16 @@ def test_the_loss_of_a_near_perfect_fit(rng, n):
     y = X @ [1e3, 2, 3, 4, 5] + 1e-7 * rng.normal(size=n)
     model = ll.LinearRegression().fit(X, y)
     assert model.history_.loss[-1] == pytest.approx(mse(model, X, y), rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("name", ["Filip", "Longley"])
+def test_nist_repeated_to_many_rows(data, name):
+    """Tall data is summarised by its products, which must not cost the digits."""
+    path, (degree, digits) = data / "nist" / f"{name}.dat", NIST[name]
+    certified = np.array(re.findall(r"^\s*B\d+\s+(\S+)", path.read_text(), re.M), float)
+    table = np.tile(np.loadtxt(path, skiprows=60), (500, 1))
+    model = ll.LinearRegression().fit(table[:, 1:] ** np.arange(1, degree + 1), table[:, 0])
+    assert_allclose(model.scorer_.weights[0], certified, rtol=10 ** (3 - digits))
 
 
 def test_bytes_do_not_wrap(rng):

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,11 +44,14 @@ SAME_TABLE = {
     "a padded title": "Price,,\n" + CLEAN,
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "units": CLEAN.replace("price\n", "price\nm2,count,EUR\n"),
+    "no units": CLEAN.replace("price\n", "price\n-,-,-\n"),
     "group names": "flat,,market\n" + CLEAN,
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "an empty column": CLEAN.replace(",", ",,"),
     "a saved index": ",size,rooms,price\n8,1200.5,3,10.25\n2,-0.5,4,20\n5,7,5,30.5\n",
-    "an index saved twice": ",Unnamed: 0,size,rooms,price\n0,0,1200.5,3,10.25\n1,1,-0.5,4,20\n2,2,7,5,30.5\n",
+    "an index saved twice": pd.read_csv(io.StringIO(CLEAN))
+    .reset_index(names="Unnamed: 0")
+    .to_csv(),
     "a named index": "Id,size,rooms,price\n1,1200.5,3,10.25\n2,-0.5,4,20\n3,7,5,30.5\n",
     "R's row names": '"size" "rooms" "price"\n"a" 1200.5 3 10.25\n"b" -0.5 4 20\n"c" 7 5 30.5\n',
     "NumPy's header": "# " + CLEAN.replace(",", " "),
@@ -96,6 +101,12 @@ def test_a_model_matches_two_files_columns_by_name(load):
     assert_allclose(model.predict(load("Rooms,size\n4,-0.5\n5,7\n", None).X), Y[1:])
 
 
+def test_columns_of_words_or_of_nothing_are_left_out_by_name(load):
+    with pytest.warns(UserWarning, match="Column '(note|later)'.*left out"):
+        table = load("note,a,later,b\nok,1,,2\n,3,,4\n")
+    assert (table.X.tolist(), list(table.skipped)) == ([[1], [3]], ["note", "later"])
+
+
 def test_a_bad_cell_far_down_a_long_file(load):
     with pytest.raises(ValueError, match=r"line 300002\), column 'b' has 'x'"):
         load("a;b\n" + "1,5;2,125\n" * 300_000 + "1;x\n")
@@ -115,7 +126,9 @@ def test_a_bad_cell_far_down_a_long_file(load):
         (ROWS.replace("1200.5", "?"), {}, r"line 1\), column '0' has '\?'"),
         (ROWS.replace("1200.5,3", ","), {}, r"line 1\), column '0' is empty"),
         ("a,b\n1,$5\n2,$6\n", {}, r"'b' holds text, such as '\$5'"),
-        ("a,b\nx,1\ny,2\n", {}, "'a' holds text.*features="),
+        ("a,b,c\n2020-01-31,1,2\n", {}, "'a' holds text.*features="),
+        ("a,b,c\nx,1,2\n", {"features": "a"}, "'a' holds text, such as 'x' at line 2"),
+        ("a,b\nx,1\ny,2\n", {}, "X needs a column of numbers"),
         (CLEAN + "1,2,3,4\n", {}, "line 5 has more cells"),
         (CLEAN + ROWS * 50 + "1,2,3,4\n", {}, "line 155"),
         (",a,b\n0,1,2\n1,3,4\nTotal,4,6\n", {}, "has 'Total'"),
@@ -162,11 +175,9 @@ def test_real_tables_equal_loadtxt(data, name, options):
     assert_allclose(np.c_[table.X, table.y], np.loadtxt(data / name, **options), rtol=1e-14)
 
 
-def test_auto_names_both_of_its_problems(data):
+def test_auto_names_its_missing_cells(data):
     path = data / "tables" / "Auto.csv"
-    with pytest.raises(
-        ValueError, match=r"(?s)line 34\), column 'horsepower' has '\?'.*'name' holds text"
-    ):
+    with pytest.raises(ValueError, match=r"line 34\), column 'horsepower' has '\?'"):
         ll.datasets.load_table(path, "mpg")
     table = ll.datasets.load_table(path, "mpg", features=["horsepower"], drop_missing=True)
     assert_array_equal(table.X[:, 0], pd.read_csv(path, na_values="?").horsepower.dropna())

@@ -87,7 +87,7 @@ class LinearClassifier(Classifier):
             return stable_rate_advice(descent)
 
         descent = Descent(objective, None, advice, 0.0 if auto else float(self.learning_rate), size)
-        descent.momentum = self.momentum
+        descent.momentum, descent.level = self.momentum, 1e-3 if size else 1e-5
         if size and self.shuffle:
             descent.rng = task.random(self.random_state)
         if auto and standard:

@@ -154,7 +154,7 @@ def _from_array(pixels: np.ndarray, rgb: bool, white: float | None) -> np.ndarra
         )
         if alpha.min() < 255:  # on white, alpha scales the ink, which is 255 − colour
             cover = cv2.merge([alpha] * (channels - 1))
-            pixels = ~cv2.multiply(~pixels, cover, scale=1 / 255)
+            pixels = cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(pixels), cover, scale=1 / 255))
     if channels < 3:
         return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if rgb else pixels

@@ -88,7 +88,8 @@ class LinearRegression(Regressor):
         )
         if far:
             cure = "" if self.learning_rate == "auto" else 'learning_rate="auto", '
-            message = f'Gradient descent has not arrived. {message} Use {cure}more epochs or solver="exact".'
+            cure += 'more epochs or solver="exact"'
+            message = f"Gradient descent has not arrived. {message} Use {cure}."
         return Outcome(step.weights, reason, message, warn=far, optimum=optimum)
 
     def _descent(self, task: Task, bowl: Bowl) -> Descent:

@@ -57,7 +57,7 @@ class LinearScorer:
         self.feature_names = None if feature_names is None else tuple(feature_names)
         self.recipe, self.flat = recipe, flat
         needed = len(W) if outputs else max(2, len(W))
-        if np.shape(outputs or self.labels) != (needed,):
+        if np.array(outputs or self.labels).shape != (needed,):
             raise ValueError(f"W has {len(W)} row(s), so it needs a list of {needed} labels.")
         if feature_names is not None and len(feature_names) != W.shape[1]:
             raise ValueError(f"W has {W.shape[1]} columns, so it needs as many feature names.")

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -29,10 +29,13 @@ def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
 
 
 def sum_over(
-    blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]], heavy: bool = False
+    blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]], heavy: bool | None = None
 ) -> Sequence[Any]:
-    """Add up, term by term, the tuples that `measure` returns for each block."""
-    if len(blocks) < (2 if heavy else WORTH_THREADS):
+    """Add up, term by term, the tuples that `measure` returns for each block.
+
+    Many blocks get threads. For other tasks, `heavy` says whether each is worth a thread.
+    """
+    if heavy is False or len(blocks) < (2 if heavy else WORTH_THREADS):
         return _add(map(measure, blocks))
     # The runs are added in order, so the result does not depend on which thread is quicker.
     # They are short, so that Ctrl-C is soon heard.
@@ -81,6 +84,11 @@ def one_blas_thread() -> Iterator[int]:
             _blas["users"] -= 1
             if not _blas["users"]:
                 _blas["limit"].restore_original_limits()
+
+
+def for_factoring(matrix: np.ndarray) -> AbstractContextManager[Any]:
+    """NumPy and SciPy each bring a BLAS. On mid-sized matrices their threads only collide."""
+    return one_blas_thread() if 5_000 < matrix.size < 2_000_000 else nullcontext()
 
 
 @cache

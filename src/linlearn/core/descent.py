@@ -30,6 +30,7 @@ class Descent:
     max_rate: float | None = None
     fit_intercept: bool = True
     velocity: np.ndarray | float = 0.0
+    level: float = 1e-7  # the share of the loss that ten epochs must gain to count as progress
     plateaus: int = 0
     lowest: deque[float] = field(default_factory=lambda: deque(maxlen=11))  # loss, by epoch
 
@@ -102,9 +103,8 @@ class Descent:
         return self.levelled() if self.max_rate is None else self.plateaus >= 4
 
     def levelled(self) -> bool:
-        """Whether ten epochs have hardly lowered the loss. Mini-batches are noisier."""
-        share = 1e-3 if self.batch_size else 1e-5
-        return len(self.lowest) > 10 and self.lowest[0] - self.lowest[-1] <= share * self.lowest[0]
+        lowest = self.lowest
+        return len(lowest) > 10 and lowest[0] - lowest[-1] <= self.level * abs(lowest[0])
 
     def _mini_batches(
         self, last: Step, size: int, watch: bool
@@ -146,7 +146,7 @@ class Descent:
         from .sweep import sample_descent
 
         objective = self.objective
-        X = np.ascontiguousarray(objective.X.take(rows, axis=0), np.float64)
+        X = np.ascontiguousarray(objective.X[rows], np.float64)
         targets = np.ascontiguousarray(objective.targets[rows], np.float64)
         directions = self.direction(np.concatenate([np.ones((len(X), 1)), X], axis=1))
         directions *= self.rate / objective.terms_per_row

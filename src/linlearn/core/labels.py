@@ -11,9 +11,9 @@ MAX_CLASSES = 5_000
 
 def as_labels(y: Any) -> np.ndarray:
     labels = np.asarray(y)
-    if labels.dtype.kind == "U" and labels is not y and labels.ndim == 1:
-        if not all(isinstance(label, str) for label in y):  # NumPy made text of a number or NaN
-            labels = np.array(y, dtype=object)
+    listed_text = labels.dtype.kind == "U" and labels.ndim == 1 and isinstance(y, list | tuple)
+    if listed_text and not all(isinstance(label, str) for label in y):
+        labels = np.array(y, dtype=object)  # NumPy would make text of a number or of NaN
     if labels.ndim == 2 and labels.shape[1] == 1:
         import warnings
 

@@ -19,8 +19,12 @@ def quasi_newton(
     while passes < budget:
         # A better whitening is bought once the passes made have cost about as much.
         afforded = (3 * passes + 6 if one_matrix < 30 else passes) / one_matrix
-        matrices = outputs if passes and afforded >= outputs else int(afforded >= 1)
-        length = int(min(max(6, matrices and matrices * one_matrix, passes / 3), 60))
+        matrices = (
+            outputs if passes and outputs <= afforded and budget == np.inf else int(afforded >= 1)
+        )
+        length = int(
+            min(max(6, matrices and matrices * one_matrix, passes / 3), 60, max(6, budget - passes))
+        )
         with one_blas_thread():
             whitening = whiten(objective, start[0], standard, matrices)
             points, arrived = _lbfgs(objective, start, whitening, length, tol)

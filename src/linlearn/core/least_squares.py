@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 
+from .blocks import for_factoring
 from .losses import squared, squared_derivative
 from .moments import EPS, Moments, triangle
 from .objective import Evaluation, penalty
@@ -78,8 +79,21 @@ class Bowl:
         # Variation below this is only the rounding of the column's values, or of our sums.
         level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])
         noise = self.moments.rounding * level + 100 * EPS * size
-        quick = _wide(X, self.ridge) if len(X) < self.d else _tall(X, self.ridge, noise)
-        return quick or _by_singular_values(X, self.ridge, noise, size > noise)
+        varies = size > noise
+        if not varies.any():
+            return np.zeros_like
+        if not varies.all():  # a constant column keeps a weight of zero
+            X, noise = X[np.ix_(X[:, varies].any(axis=1), varies)], noise[varies]
+        with for_factoring(X):
+            quick = _wide(X, self.ridge) if len(X) < len(noise) else _tall(X, self.ridge, noise)
+            solve = quick or _collinear(X, self.ridge, noise)
+
+        def with_zeros(G: np.ndarray) -> np.ndarray:
+            W = np.zeros(G.shape)
+            W[:, varies] = solve(G[:, varies])
+            return W
+
+        return solve if len(noise) == self.d else with_zeros
 
 
 def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
@@ -93,8 +107,6 @@ def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
 
 def _wide(X: np.ndarray, ridge: float) -> Solver | None:
     """The answer is a mix of rows of X, so the small matrix XXᵀ is enough, if well conditioned."""
-    if not len(X):
-        return None
     gram = X @ X.T
     root, failed = lapack.dpotrf(gram)
     if failed or lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] < 1e-7:
@@ -103,20 +115,14 @@ def _wide(X: np.ndarray, ridge: float) -> Solver | None:
     return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
 
 
-def _by_singular_values(
-    X: np.ndarray, ridge: float, noise: np.ndarray, varies: np.ndarray
-) -> Solver:
+def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver:
     """The route that always works: keep the directions that stand out from rounding noise."""
-    if not varies.any():
-        return np.zeros_like
-    noise = noise[varies]
-    _, strength, directions = np.linalg.svd(X[:, varies] / noise, full_matrices=False)
-    kept = (strength[:, None] * directions)[strength > 1.0] * noise
+    R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
+    kept = R[: np.count_nonzero(np.abs(R.diagonal()) > 1.0), np.argsort(order)] * noise
     # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
     # Beyond that, length would be saved by giving large weights to the rounding of large columns.
     units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / 1e6)
-    basis = np.linalg.qr((kept / units).T)[0] / units[:, None]
+    basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
     R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
-    whiten = np.zeros((X.shape[1], len(kept)))
-    whiten[varies] = basis @ lapack.dtrtri(R)[0]
+    whiten = basis @ lapack.dtrtri(R)[0]
     return lambda G: G @ whiten @ whiten.T

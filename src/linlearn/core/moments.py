@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from .blocks import BLOCK_SIZE, one_blas_thread, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, for_factoring, row_blocks, sum_over
 from .checks import non_finite_error
 
 MAX_RANK = 15_000  # of min(samples, features): the stand-in is a square of this side
@@ -71,9 +71,10 @@ def compact(moments: Moments) -> Moments:
 
 def triangle(rows: np.ndarray) -> np.ndarray:
     """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
-    if not len(rows) or (not rows[-1, 0] and not np.tril(rows, -1).any()):
+    if not rows.size or (not rows[-1, 0] and not np.tril(rows, -1).any()):
         return rows[: rows.shape[1]]
-    factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
+    with for_factoring(rows):
+        factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
     index = np.arange(rows.shape[1])
     return factored * (index[: len(factored), None] <= index)
 
@@ -124,24 +125,26 @@ def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
         return sum_over(blocks, measure)
 
-    return mean, _square_root(gram, products_along) * scale
+    with for_factoring(gram):
+        return mean, triangle(_square_root(gram, products_along)) * scale
 
 
 def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:
     """R with RᵀR = gram, as accurate as if the data itself had been factored."""
-    with one_blas_thread():
-        root, failed = lapack.dpotrf(gram)
-        if not failed and np.square(lapack.dtrtri(root)[0]).sum() < 1e7:  # Σ 1/eigenvalue
-            return root
-    # Collinear columns, or a near-perfect fit. Squaring has lost the directions in which the
-    # data hardly varies, so a second pass measures those alone, at their own scale.
-    variances, axes = np.linalg.eigh(gram)
-    rotated = np.diag(variances)
-    if weak := int(np.searchsorted(variances, 1e-6)):
-        with_all, with_weak = products_along(axes[:, :weak])
-        rotated[:, :weak] = axes.T @ with_all
-        rotated[:weak] = rotated[:, :weak].T.copy()
-        rotated[:weak, :weak] = with_weak
-    size = np.sqrt(np.maximum(rotated.diagonal(), 1e-60))
-    variances, turn = np.linalg.eigh(rotated / size / size[:, None])
-    return (np.sqrt(np.maximum(variances, 0.0))[:, None] * turn.T * size) @ axes.T
+    root, failed = lapack.dpotrf(gram)
+    if not failed and np.square(lapack.dtrtri(root)[0]).sum() < 1e7:  # Σ 1/eigenvalue
+        return root
+    # Collinear columns, or a near-perfect fit. Squaring has lost what little some columns add to
+    # the others, so a second pass measures those leftovers alone, at their own scale.
+    root, order, rank, _ = lapack.dpstrf(gram, tol=1e-6)
+    root, strong, weak = np.triu(root), order[:rank] - 1, order[rank:] - 1
+    if len(weak):
+        inverse, leftovers = lapack.dtrtri(root[:rank, :rank])[0], np.eye(len(gram))[:, weak]
+        leftovers[strong] = -inverse @ root[:rank, rank:]
+        with_all, own = products_along(leftovers)
+        overlap = inverse.T @ with_all[strong]
+        size = np.sqrt(np.maximum(own.diagonal(), 1e-60))
+        variances, turn = np.linalg.eigh((own - overlap.T @ overlap) / size / size[:, None])
+        root[:rank, rank:] += overlap
+        root[rank:, rank:] = np.sqrt(np.maximum(variances, 0.0))[:, None] * turn.T * size
+    return root[:, np.argsort(order)]

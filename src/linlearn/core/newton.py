@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from .blocks import row_blocks, sum_over
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes
 from .losses import SOFTMAX, CurvedLoss, balanced, softmax
-from .objective import Objective, Path, Point, penalty
+from .objective import Evaluation, Objective, Path, Point, penalty
 from .scores import all_scores, block_scores
 from .standard import Standard
 
@@ -27,7 +27,7 @@ def newton(objective: Objective, start: Point, standard: Standard, tol: float) -
             return
         there = objective.evaluate(moved := weights - move)
         if not (there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.4 * gain):
-            moved = weights - _best_lengths(objective, weights, move) * move
+            moved = weights - _best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
         if there.loss < here.loss:
             weights, here = moved, there
@@ -93,10 +93,12 @@ def _class_by_class(objective: Objective, standard: Standard) -> Solver:
     return solve
 
 
-def _best_lengths(objective: Objective, weights: np.ndarray, move: np.ndarray) -> np.ndarray:
+def _best_lengths(
+    objective: Objective, weights: np.ndarray, move: np.ndarray, here: Evaluation, there: Evaluation
+) -> np.ndarray:
     """How far each class should follow its move: to where the slope along it is zero."""
-    scores, change = np.hsplit(all_scores(objective.X, np.vstack([weights, move])), 2)
-    scores, change = np.asfortranarray(scores), np.asfortranarray(change)
+    both = np.asfortranarray(all_scores(objective.X, np.concatenate([weights, move])))
+    scores, change = both[:, : len(move)], both[:, len(move) :]
     blocks = row_blocks(len(scores), 2 * len(move))
     pull = penalty(move, objective.l2)[1]
     pull_here, pull_change = np.vecdot(pull, weights), np.vecdot(pull, move)
@@ -107,16 +109,19 @@ def _best_lengths(objective: Objective, weights: np.ndarray, move: np.ndarray) -
             slopes = objective.loss.derivative(scores[rows] - length * change[rows], signs)
             return (np.vecdot(objective.weighted(slopes, rows).T, change[rows].T),)
 
-        each = sum_over(blocks, measure)[0] / len(scores) + pull_here - length * pull_change
-        return each.sum(keepdims=True) if objective.loss is SOFTMAX else each
+        return per_length(
+            sum_over(blocks, measure)[0] / len(scores) + pull_here - length * pull_change
+        )
+
+    def per_length(slopes: np.ndarray) -> np.ndarray:
+        return slopes.sum(keepdims=True) if objective.loss is SOFTMAX else slopes
 
     # Keep a length that is too short and one that is too long, and close in between them.
-    short = np.zeros(1)
-    first = at_short = downhill(short)
-    length, long, at_long = np.ones_like(first), np.inf + first, -first
+    first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
+    short, at_short = 0 * first, first
+    length, long, at_long = short + 1, short + np.inf, -first
     for attempt in range(60):
-        slope = downhill(length)
-        done = (np.abs(slope) <= 0.02 * first) | (first <= 1e-9 * first.max())
+        done = (np.abs(slope) <= 0.1 * first) | (first <= 1e-9 * first.max())
         if done.all():
             break
         short, at_short = np.where(slope > 0, length, short), np.where(slope > 0, slope, at_short)
@@ -124,4 +129,5 @@ def _best_lengths(objective: Objective, weights: np.ndarray, move: np.ndarray) -
         share = 0.3 if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
         between = short + np.clip(share, 0.01, 0.99) * (np.minimum(long, 2 * length) - short)
         length = np.where(done, length, np.where(long < np.inf, between, 2 * length))
+        slope = downhill(length)
     return np.where(done, length, short)[:, None]

@@ -13,8 +13,9 @@ from .lbfgs import quasi_newton
 from .losses import BY_NAME, HINGE, SOFTMAX, balanced, check_gradient, rounded_hinge
 from .newton import is_small, newton, newton_cost
 from .objective import Evaluation, Objective, Path, Point
-from .standard import Standard
+from .standard import Standard, measure_columns
 from .step import Outcome, Step, Trainer
+from .wide import is_wide, narrowed
 
 MAX_EPOCHS = 5000
 SHRINK = 3.0  # of the hinge's rounded part, from one stage to the next
@@ -34,8 +35,10 @@ def minimise(
     if objective.loss is SOFTMAX and weights.any():
         here = objective.evaluate(weights := balanced(weights))
         yield (step := Step(1, 1, weights, here.loss, here.mistakes, step.weights, rule="centring"))
-    route = round_the_corner if objective.loss is HINGE else path_to_optimum
-    for moved, there, rule in route(objective, (weights, here), standard, tol):
+    wide = built_in and not weights.any() and is_wide(objective, standard)
+    for moved, there, rule in (_narrowly if wide else _route)(
+        objective, (weights, here), standard, tol
+    ):
         n = step.number + 1
         yield (step := Step(n, n, moved, there.loss, there.mistakes, step.weights, rule=rule))
         if ending := separable(objective, step):
@@ -62,6 +65,19 @@ def separable(objective: Objective, step: Step) -> Outcome | None:
         "mistakes. Use l2 > 0 for a unique answer."
     )
     return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
+
+
+def _route(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+    route = round_the_corner if objective.loss is HINGE else path_to_optimum
+    return route(objective, start, standard, tol)
+
+
+def _narrowly(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+    narrow, widen = narrowed(objective, standard)
+    zeros = np.zeros((len(start[0]), 1 + narrow.X.shape[1]))
+    standard = measure_columns(narrow.X, narrow.importance, standard.count, None)
+    for weights, there, rule in _route(narrow, (zeros, narrow.evaluate(zeros)), standard, tol):
+        yield widen(weights), there, rule
 
 
 def path_to_optimum(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:

@@ -74,7 +74,7 @@ def measure_columns(X: np.ndarray, importance: Any, count: float, earlier: Any) 
         return total, np.dot(share, np.square(gaps, out=gaps)).astype(np.float64)
 
     # Sums of up to 256 squared bytes are exact in float32.
-    blocks = row_blocks(*X.shape, size=256 * X.shape[1]) if pixels else row_blocks(*X.shape)
+    blocks = row_blocks(len(X), 1, size=256) if pixels else row_blocks(*X.shape)
     total, squares = sum_over(blocks, sums)
     if not np.isfinite(squares).all():
         raise non_finite_error(X)

@@ -115,12 +115,12 @@ def _descent(step: Any) -> list[str]:
         f"∂loss/∂W = Σ {slope}·x / {count}{pull} = {array(step.gradient[:, 1:])}",
         f"∂loss/∂b = Σ {slope} / {count} = {array(step.gradient[:, 0])}",
     ]
-    plain = step.rule == "gradient"
+    plain, rate = step.rule == "gradient", number(step.learning_rate)
     direction = step.gradient if plain else (step.before - step.weights) / step.learning_rate
     for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0])):
         lines += [
             f"{name} ← {name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}",
-            f"  = {array(step.before[part])} − {number(step.learning_rate)}×{array(direction[part])}",
+            f"  = {array(step.before[part])} − {rate}×{array(direction[part])}",
             f"  = {array(step.weights[part])}",
         ]
     return lines

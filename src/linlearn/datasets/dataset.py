@@ -18,7 +18,7 @@ class Dataset:
         target_names: The columns of y, likewise.
         size: (width, height), if the rows are pictures.
         paths: The file behind each row, for a folder.
-        skipped: The files that were left out, each with its reason.
+        skipped: The files or columns that were left out, each with its reason.
         is_test: Which rows belong to the published test set, if there is one.
     """
 
@@ -28,7 +28,7 @@ class Dataset:
     target_names: list[str] | None = None
     size: tuple[int, int] | None = None
     paths: list[Path] | None = None
-    skipped: dict[Path, str] = field(default_factory=dict)
+    skipped: dict[Any, str] = field(default_factory=dict)
     is_test: np.ndarray | None = None
 
     @property
@@ -79,5 +79,5 @@ class Dataset:
         return len(self.X)
 
     def __repr__(self) -> str:
-        skipped = f", {len(self.skipped)} files skipped" if self.skipped else ""
+        skipped = f", {len(self.skipped)} skipped" if self.skipped else ""
         return f"Dataset({len(self):,} samples, {self.X.shape[1]:,} features{skipped})"

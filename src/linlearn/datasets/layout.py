@@ -60,7 +60,7 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
     else:
         start = head + 1
         while start < len(rows) and not count(is_number, rows[start]):
-            if any(rows[start]) and not count(is_word, rows[start]):
+            if "".join(rows[start]).strip("-") and not count(is_word, rows[start]):
                 break  # a row of missing values, not of units
             start += 1
     names = None if head is None else _names(rows[head], width, sep)

@@ -31,7 +31,8 @@ def load_mnist(folder: str | os.PathLike[str] | None = None) -> Dataset:
         return _fetch()
     files = _find(Path(folder).expanduser())
     parts = [part for part in ("train", "test") if any(key[0] == part for key in files)]
-    images, labels = [], []
+    images: list[np.ndarray] = []
+    labels: list[np.ndarray] = []
     for part in parts:
         for content, found in (("images", images), ("labels", labels)):
             if (part, content) not in files:

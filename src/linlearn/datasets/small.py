@@ -19,7 +19,7 @@ def load_digits() -> Dataset:
 
 
 def load_crops() -> Dataset:
-    """Weather and fruit yields in India, Pakistan, Australia, France and Spain: a teaching table."""
+    """Weather and fruit yields in India, Pakistan, Australia, France and Spain: a toy table."""
     features, targets = ["temperature", "humidity", "rainfall"], ["mango", "lychee"]
     X = np.array([[82, 43, 89], [21, 43, 67], [11, 24, 33], [112, 435, 11], [11, 22, 56]], float)
     Y = np.array([[56, 70], [77, 101], [112, 435], [22, 37], [104, 201]], float)

@@ -15,13 +15,12 @@ import pandas as pd
 from bs4 import UnicodeDammit
 
 from ..core.tagged import tagged
-from .cells import MISSING, NUMBER, decimal_mark, plain_text, to_numbers
+from .cells import NUMBER, decimal_mark, plain_text
+from .columns import name_columns, position, to_arrays, without_numbers
 from .dataset import Dataset
 from .layout import Layout, find_layout
 
 MAX_BYTES = 2**30
-INDEX_NAME = re.compile(r"(unnamed: \d+(\.\d+)?)?", re.I)
-COUNTER_NAME = re.compile(r"index|level_0|id|row|rownames|no\.?|#", re.I)
 
 Columns = str | int | Sequence[str | int]
 
@@ -43,7 +42,8 @@ def load_table(
         path: The file.
         target: The column to predict, by name or position, or a list of them; None for no y.
             Positions count from 0, and do not count a saved index column.
-        features: The columns of X; by default all the others.
+        features: The columns of X; by default all the others. One of those that is empty or
+            holds only words is left out, with a warning, and listed in `skipped`.
         drop_missing: Leave out rows with an empty, "?" or "NA" cell, in place of an error.
         header: Whether a row names the columns.
         sep: The separator; " " stands for any run of spaces and tabs.
@@ -60,21 +60,24 @@ def load_table(
         lines = [line.decode() for line in islice(io.BytesIO(data), 80)]
         layout = find_layout([line.rstrip("\n") for line in lines], wanted, sep, header)
         frame, decimal = _read_cells(data, layout, decimal)
-        frame, names = _name_columns(frame, layout.names, wanted, features is not None)
-        ys = [_position(column, names) for column in _listed(target)]
-        xs = [_position(column, names) for column in _listed(features)]
-        xs = xs or [j for j in range(len(names)) if j not in ys]
+        frame, names = name_columns(frame, layout.names, wanted, features is not None)
+        ys = [position(column, names) for column in _listed(target)]
+        xs = [position(column, names) for column in _listed(features)]
+        skipped = {} if xs else without_numbers(frame, names, ys)
+        xs = xs or [j for j, name in enumerate(names) if j not in ys and name not in skipped]
         if not xs or set(xs) & set(ys):
-            raise ValueError("X needs at least one column, and none that is also the target")
-        X, y = _values(frame, names, xs, ys, decimal, drop_missing)
+            raise ValueError("X needs a column of numbers, and none that is also the target")
+        X, Y = to_arrays(frame, names, xs, ys, decimal, drop_missing)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from None
-    y = None if target is None else y if isinstance(target, list | tuple | range) else y[:, 0]
+    for name, why in skipped.items():
+        warnings.warn(f"Column {name!r} of {path} is left out of X. {why}", stacklevel=2)
+    y = None if target is None else Y if np.ndim(target) else Y[:, 0]
     if layout.names is None:
-        return Dataset(X, y)
+        return Dataset(X, y, skipped=skipped)
     x_names, y_names = [names[j] for j in xs], [names[j] for j in ys]
     y = None if y is None else tagged(y, tuple(y_names))
-    return Dataset(tagged(X, tuple(x_names)), y, x_names, y_names)
+    return Dataset(tagged(X, tuple(x_names)), y, x_names, y_names, skipped=skipped)
 
 
 def _listed(columns: Any) -> list[Any]:
@@ -151,112 +154,3 @@ def _unproven_mark(cells: Any, sep: str) -> str:
                 'Pass decimal="." or decimal=","'
             )
     return "."
-
-
-def _name_columns(
-    frame: Any, header: list[str] | None, wanted: set[str], chosen: bool
-) -> tuple[Any, list[str]]:
-    """Drop empty columns and a saved index. Without a header, names are positions."""
-    if frame.empty:
-        raise ValueError("it holds no rows of data")
-    filled = frame.notna().to_numpy()
-    used = np.flatnonzero(filled.any(axis=0))
-    width = len(header) if header else np.median(filled.sum(axis=1)) + used[-1] + 1 - len(used)
-    if header and used[-1] == len(header) and filled[:, used[-1]].all() and frame[0].is_unique:
-        header, width = ["", *header], width + 1  # R leaves out the cell above its row names
-        if frame[0].dtype.kind == "f" and (frame[0] % 1).any():
-            width -= 1
-    if used[-1] >= width and (header or filled[:, used[-1]].mean() < 0.5):
-        line = frame.index[filled[:, used[-1]]][0]
-        raise ValueError(
-            f"line {line} has more cells than there are columns. Put any cell that holds the "
-            "separator in quotes"
-        )
-    if header is None:
-        if not chosen and len(used) > 2 and len(frame) > 4 and _counts(frame[used[0]], 0):
-            raise ValueError(
-                "its first column counts 0, 1, 2, … and may be a saved index. "
-                "Choose the columns of X with features=[1, 2, …]"
-            )
-        return frame[used], [str(j) for j in range(len(used))]
-    kept = [j for j, name in enumerate(header) if j in used or not INDEX_NAME.fullmatch(name)]
-    while len(kept) > 2 and header[kept[0]].casefold() not in wanted:
-        name, column = header[kept[0]], frame[kept[0]]
-        counter = COUNTER_NAME.fullmatch(name) and (_counts(column, 0) or _counts(column, 1))
-        if not (counter or (INDEX_NAME.fullmatch(name) and _is_index(column))):
-            break
-        kept.pop(0)
-    return frame if len(kept) == frame.shape[1] else frame[kept], [
-        header[j] or f"column {k}" for k, j in enumerate(kept)
-    ]
-
-
-def _counts(column: Any, first: int) -> bool:
-    numbers = pd.to_numeric(column, errors="coerce")
-    return bool((numbers == np.arange(first, first + len(column))).all())
-
-
-def _is_index(column: Any) -> bool:
-    """All whole numbers or all text. A mixture, such as a last row "Total", must be looked at."""
-    numbers = pd.to_numeric(column, errors="coerce")
-    return bool(column.notna().all() and (numbers.isna().all() or (numbers % 1 == 0).all()))
-
-
-def _position(column: Any, names: list[str]) -> int:
-    if isinstance(column, int | np.integer) and -len(names) <= column < len(names):
-        return int(column) % len(names)
-    found = [j for j, name in enumerate(names) if name == column]
-    found = found or [
-        j for j, n in enumerate(names) if n.casefold() == str(column).strip().casefold()
-    ]
-    if len(found) != 1:
-        raise ValueError(
-            f"it has {len(found) or 'no'} columns called {column!r}. Its columns are "
-            f"{', '.join(names[:40])}; choose by name or by position"
-        )
-    return found[0]
-
-
-def _values(
-    frame: Any, names: list[str], xs: list[int], ys: list[int], decimal: Any, drop_missing: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """X and y as arrays, or one error that names every column with a bad cell."""
-    frame = frame.set_axis(range(len(names)), axis="columns")
-    problems, keep, kinds = [], np.ones(len(frame), bool), [dtype.kind for dtype in frame.dtypes]
-    floats = [j for j in xs + ys if kinds[j] == "f"]
-    gaps = set(
-        np.compress(~np.isfinite(frame.take(floats, axis=1).to_numpy(float)).all(axis=0), floats)
-    )
-    for j in (j for j in xs + ys if j in gaps or kinds[j] not in "biuf"):
-        text = plain_text(frame[j])
-        numbers = frame[j] if j in gaps else to_numbers(text, decimal or ".")
-        missing, odd = text.str.lower().isin(MISSING), ~np.isfinite(numbers.astype(float))
-        if 2 * (odd & ~missing).sum() <= (~missing).sum():
-            frame[j] = numbers
-        elif ys == [j] and not text.str.fullmatch(r"\W{0,2}\d[\d., ]*\W{0,2}").mean() > 0.5:
-            odd = missing  # labels
-        else:
-            line = (odd & ~missing).idxmax()
-            problems.append(
-                f"Column {names[j]!r} holds text, such as {text[line]!r} at line {line}; "
-                "make it numbers, or leave it out with features=[…]"
-            )
-            continue
-        keep &= ~missing.to_numpy()
-        if (bad := odd & ~missing if drop_missing else odd).any():
-            line = bad.idxmax()
-            what = f"has {text[line]!r}" if text[line] else "is empty"
-            cure = "fill it in or pass drop_missing=True" if missing[line] else "make it a number"
-            problems.append(
-                f"Row {frame.index.get_loc(line) + 1} (line {line}), column {names[j]!r} {what}, "
-                f"the first of {bad.sum()} such cells there; {cure}"
-            )
-    if problems or not keep.any():
-        raise ValueError("\n" + ".\n".join(problems[:20]) if problems else "no row is complete")
-    frame = frame if keep.all() else frame[keep]
-    y = frame.take(ys, axis=1).to_numpy(copy=True)
-    if y.dtype.kind == "f" and (np.abs(y) < 2**53).all() and (y % 1 == 0).all():
-        y = y.astype(np.int64)  # a blank row makes pandas read whole numbers as floats
-    elif y.dtype == object:
-        y = y.astype(str if len(ys) == 1 else float)
-    return frame.take(xs, axis=1).to_numpy(np.float64, copy=True), y

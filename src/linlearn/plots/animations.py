@@ -31,7 +31,7 @@ def animate_perceptron(
     draw_samples(ax, points, as_labels(y), scorer.labels)
     (old,) = ax.plot([], [], color="0.55", ls="--", lw=1, label="before", gid="before")
     (new,) = ax.plot([], [], color="black", lw=2, label="after", gid="boundary")
-    ring = {"ms": 15, "mfc": "none", "mec": colour(5), "mew": 2.5, "zorder": 4}
+    ring: Any = {"ms": 15, "mfc": "none", "mec": colour(5), "mew": 2.5, "zorder": 4}
     (guilty,) = ax.plot([], [], "o", label="the mistake", gid="mistake", **ring)
     arrow = ax.annotate("", (0, 0), (0, 0), arrowprops=ARROW, in_layout=False)
     ax.set(xlabel=axis_name(scorer, 0), ylabel=axis_name(scorer, 1))

@@ -51,7 +51,13 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
         for region in member:
             ax.contour(*grid, region, levels=[0.5], colors="black", linewidths=0.7)
     if wrong.any():
-        ring = {"marker": "o", "ms": 2 * dot_size(len(y)), "mfc": "none", "mec": "black", "ls": ""}
+        ring: Any = {
+            "marker": "o",
+            "ms": 2 * dot_size(len(y)),
+            "mfc": "none",
+            "mec": "black",
+            "ls": "",
+        }
         ax.plot(
             *points[wrong].T,
             mew=min(1, dot_size(len(y)) / 5),
@@ -87,7 +93,7 @@ def draw_samples(ax: Axes, points: np.ndarray, y: np.ndarray, classes: np.ndarra
         raise ValueError("This plot needs a classifier, and one label for each row of X.")
     to_signs(y, classes)  # names any label that the model does not know
     for k, label in enumerate(classes):
-        style = {"color": colour(k), "ms": dot_size(len(y)), "mew": 0, "zorder": 3}
+        style: Any = {"color": colour(k), "ms": dot_size(len(y)), "mew": 0, "zorder": 3}
         ax.plot(*points[y == label].T, MARKERS[k % len(MARKERS)], label=plain(label), **style)
     low, high = points.min(axis=0), points.max(axis=0)
     span = np.where(high > low, high - low, 1.0)
@@ -109,7 +115,7 @@ def line_across(ax: Axes, weights: np.ndarray, level: float = 0.0) -> np.ndarray
     return centre + span * (middle + np.outer([-1, 0, 1], along))
 
 
-def weight_arrow(ax: Axes, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def weight_arrow(ax: Axes, weights: np.ndarray) -> tuple[Any, Any]:
     """The tail and the tip of an arrow that stands on the boundary and points along w."""
     span, tail = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1), line_across(ax, weights)[1]
     return tail, tail + 0.18 * weights[1:] / (np.hypot(*(weights[1:] / span)) or 1.0)
@@ -128,7 +134,11 @@ def _draw_line(ax: Axes, scorer: LinearScorer, points: np.ndarray, svm: bool, er
     ax.plot(*line_across(ax, weights).T, color="black", label="boundary", gid="boundary")
     if svm or not errs:
         level = 1.0 if svm else np.abs(points @ weights[1:] + weights[0]).min()
-        sides = [line_across(ax, weights, level), [[np.nan] * 2], line_across(ax, weights, -level)]
+        sides: Any = [
+            line_across(ax, weights, level),
+            [[np.nan] * 2],
+            line_across(ax, weights, -level),
+        ]
         ax.plot(*np.vstack(sides).T, color="black", ls="--", lw=0.8, label="margin", gid="margin")
     if weights[1:].any():
         tail, tip = weight_arrow(ax, weights)

@@ -47,7 +47,8 @@ def _curves(runs: Any, what: str, by: str, ax: Axes | None) -> tuple[Axes, list[
         raise ValueError("Regression makes errors, not mistakes. Plot its loss_curve.")
     ax = axes(ax)
     for k, (name, history) in enumerate(histories.items()):
-        x, style = getattr(history, by), {"color": colour(k), "marker": "." * (len(history) < 40)}
+        x = getattr(history, by)
+        style: Any = {"color": colour(k), "marker": "." * (len(history) < 40)}
         ax.plot(x, getattr(history, what), label=name or "training", gid=what, **style)
         if len(held_out := getattr(history, f"validation_{what}")):
             label = f"{name}, validation" if name else "validation"

@@ -56,7 +56,8 @@ class Film(FuncAnimation):
             for artist in moving:
                 artist.set_animated(True)
             canvas.draw()
-            still, pictures = canvas.copy_from_bbox(self.figure.bbox), []
+            still = canvas.copy_from_bbox(self.figure.bbox)
+            pictures: list[Image.Image] = []
             for k in reversed(range(self.frames)):  # the last frame has the most colours
                 canvas.restore_region(still)
                 for artist in self.draw(k):

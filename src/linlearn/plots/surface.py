@@ -39,7 +39,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
     ax = axes(ax, (6.4, 4.4))
     draw_bowl(ax, scorer, bowl, np.concatenate(list(paths.values())))
     for k, (name, path) in enumerate(paths.items()):
-        style = {"color": colour(k), "lw": 1.2, "ms": 5, "zorder": 4 - k / len(paths)}
+        style: Any = {"color": colour(k), "lw": 1.2, "ms": 5, "zorder": 4 - k / len(paths)}
         ax.plot(*on_plane(path).T, ".-", label=name, gid="path", **style)
     legend(ax)
     return ax

@@ -1,0 +1,40 @@
+site_name: linlearn
+theme:
+  name: readthedocs
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            members_order: source
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - The course:
+      - lessons/1-pictures.md
+      - lessons/2-scorer.md
+      - lessons/3-perceptron.md
+      - lessons/4-no-line.md
+      - lessons/5-gradient-descent.md
+      - lessons/6-softmax-and-svm.md
+      - lessons/7-overfitting.md
+      - lessons/8-own-loss.md
+  - The manual:
+      - models.md
+      - data.md
+      - plots.md
+      - saving.md
+      - coming-from.md
+      - api.md
+      - performance.md
+      - architecture.md

@@ -1,0 +1,59 @@
+"""With far more features than samples, the same objective has a much smaller form.
+
+The penalty removes any part of W that no sample sees, so the best W is a mix of the n samples.
+Their inner products then give n features on which the loss and the penalty are unchanged.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .blocks import row_blocks, sum_over
+from .objective import Objective
+from .standard import Standard
+
+MAX_SAMPLES = 3000
+
+
+def is_wide(objective: Objective, standard: Standard) -> bool:
+    n, d = objective.X.shape
+    if not objective.penalised or d < max(2 * n, 200) or n > MAX_SAMPLES:
+        return False
+    # In the inner products, one huge column would drown the rest.
+    sizes = (standard.variance * _units(objective) ** 2)[standard.varies]
+    return bool(len(sizes) and sizes.max() < 1e7 * np.quantile(sizes, 0.1))
+
+
+def narrowed(
+    objective: Objective, standard: Standard
+) -> tuple[Objective, Callable[[np.ndarray], np.ndarray]]:
+    """The objective on at most n features, and the function that takes its weights back."""
+    X, unit = objective.X, _units(objective)
+    bands = row_blocks(X.shape[1], len(X), size=2**19)
+
+    def scaled(columns: slice) -> np.ndarray:
+        Z = X[:, columns] - standard.mean[columns]
+        Z *= unit[columns]
+        return Z
+
+    def products(columns: slice) -> tuple[np.ndarray]:
+        Z = scaled(columns)
+        return (np.dot(Z, Z.T),)
+
+    variances, mixes = np.linalg.eigh(sum_over(bands, products, heavy=True)[0])
+    kept = variances > 1e-13 * variances[-1]
+    sizes, mixes = np.sqrt(variances[kept]), mixes[:, kept]
+
+    def widen(weights: np.ndarray) -> np.ndarray:
+        shares = (weights[:, 1:] / sizes) @ mixes.T
+        W = sum(shares[:, rows] @ (X[rows] - standard.mean) for rows in row_blocks(*X.shape))
+        W = W * unit**2
+        return np.column_stack([weights[:, 0] - W @ standard.mean, W])
+
+    return replace(objective, X=mixes * sizes, l2=1.0, dtype=np.float64), widen
+
+
+def _units(objective: Objective) -> np.ndarray:
+    """The scale of each column at which its l2 would be 1."""
+    return np.broadcast_to(objective.l2, 1 + objective.X.shape[1])[1:] ** -0.5
