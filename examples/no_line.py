@@ -21,7 +21,7 @@ save(out, "pocket.png")
 
 xor = ll.datasets.make_xor(100)
 models = {
-    "XOR: the best line": ll.Perceptron(keep="pocket"),
+    "XOR: the pocket's line": ll.Perceptron(keep="pocket"),
     "with x0², x0·x1 and x1²": make_pipeline(PolynomialFeatures(2), ll.Perceptron()),
 }
 for ax, (name, model) in zip(row_of_axes(2, 5.2), models.items()):

@@ -96,6 +96,37 @@ def test_a_students_loss_reaches_its_optimum():
     assert not hasattr(model, "predict_proba")
 
 
+def test_a_loss_that_compares_classes_works_for_two():
+    X, y = noisy_classes(200, 3, 2)
+    own = ll.Loss(ll.losses.cross_entropy, ll.losses.cross_entropy_derivative)
+    assert_allclose(
+        ll.LinearClassifier(own).fit(X, y).coef_, ll.LogisticRegression().fit(X, y).coef_, rtol=0.01
+    )
+
+
+def test_a_bounded_loss_that_overflows_still_learns():
+    X, y = noisy_classes(2000, 30, 2)
+    bounded = ll.Loss(
+        lambda s, y: 1 / (1 + np.exp(y * s)),
+        lambda s, y: -y * np.exp(y * s) / (1 + np.exp(y * s)) ** 2,
+    )
+    assert ll.LinearClassifier(bounded).fit(X, y).score(X, y) >= ll.LogisticRegression().fit(
+        X, y
+    ).score(X, y)
+
+
+def test_a_loss_with_no_margin_says_that_nothing_was_learnt():
+    with pytest.warns(ll.ConvergenceWarning, match="nothing was learnt"):
+        ll.LinearClassifier(ll.losses.PERCEPTRON).fit(*noisy_classes(50, 2, 2))
+
+
+@pytest.mark.parametrize("batch_size", [1, 8, 64])
+def test_a_few_auto_epochs_are_already_good(batch_size):
+    X, y = noisy_classes(3000, 30, 2)
+    few = ll.LogisticRegression(batch_size=batch_size, epochs=3).fit(X, y)
+    assert few.score(X, y) > ll.LogisticRegression().fit(X, y).score(X, y) - 0.03
+
+
 @pytest.mark.parametrize("class_weight", [None, "balanced", {0: 5.0}])
 def test_sample_and_class_weights(rng, class_weight):
     X, y = noisy_classes(300, 4, 3)

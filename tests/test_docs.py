@@ -111,7 +111,9 @@ def test_the_homework_answers(example):
 def test_the_notebook_runs_in_a_real_kernel(desk, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = NotebookClient(nbformat.read(ROOT / "examples" / "first_steps.ipynb", 4)).execute()
-    equation, plot, film = (c.outputs for c in notebook.cells if c.get("outputs"))
+    equation, plot, film = (
+        [o for o in c.outputs if "data" in o] for c in notebook.cells if c.get("outputs")
+    )
     assert "score(1) = " in equation[0].data["text/html"]
     assert "image/png" in plot[-1].data
     assert len(film) == 1 and 'type="range"' in film[0].data["text/html"]

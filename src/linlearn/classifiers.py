@@ -67,8 +67,7 @@ class LinearClassifier(Classifier):
         standard = measure_columns(objective.X, objective.importance, count, task.state)
         if self.l2 == "auto":
             objective.l2 = default_penalty(standard)
-        asks_for_steps = self.learning_rate != "auto" or self.batch_size or self.momentum
-        if self.solver == "gd" or asks_for_steps or task.state is not None:
+        if self._descends() or task.state is not None:
             outcome = yield from self._descend(task, standard)
         else:
             outcome = yield from minimise(objective, task.start, standard, self.tol, self.epochs)
@@ -148,7 +147,16 @@ class LinearClassifier(Classifier):
         loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
         if loss in (losses.LOGISTIC, losses.SOFTMAX):
             return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
+        if loss not in losses.BY_NAME.values():
+            if not self._descends():  # a line search cannot survive a wrong derivative
+                losses.check_gradient(loss)
+            if outputs == 1 and np.ndim(loss.value(np.zeros((2, 2)), 2 * np.eye(2) - 1)) == 1:
+                return losses.on_one_score(loss)
         return loss
+
+    def _descends(self) -> bool:
+        asks_for_steps = self.learning_rate != "auto" or self.batch_size or self.momentum
+        return self.solver == "gd" or bool(asks_for_steps)
 
     def _check_settings(self) -> None:
         if not isinstance(self.loss, losses.Loss):

@@ -55,7 +55,7 @@ class Model(Conventions):
         Args:
             X: (samples, features), of any numeric type; it is never changed or copied whole.
             y: A label or a number for each sample; for regression, also a row of numbers.
-            init: A `LinearScorer` to start from, in place of zeros.
+            init: A `LinearScorer` or a fitted model to start from, in place of zeros.
             validation: A pair (X, y) whose loss and mistakes are recorded after each epoch.
         """
         return self._drain(self._train(X, y, init, validation))
@@ -297,8 +297,9 @@ def _require_one_each(samples: int, targets: int) -> None:
 
 def _starting_weights(init: Any, scorer: LinearScorer) -> np.ndarray:
     """The weights of `init`, with rows and columns matched to the data's by name."""
+    init = getattr(init, "scorer_", init)
     if not isinstance(init, LinearScorer):
-        raise TypeError("init must be an ll.LinearScorer(W, b), or a fitted model's scorer_.")
+        raise TypeError("init must be an ll.LinearScorer(W, b) or a fitted model.")
     weights = init.weights
     if init.labels is not None and scorer.labels is not None:
         theirs, ours = init.labels.tolist(), scorer.labels.tolist()

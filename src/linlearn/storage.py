@@ -26,7 +26,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     kind = type(model).__name__
     if kind not in (*MODELS, "LinearScorer") or type(model) is not getattr(linlearn, kind):
         raise TypeError(
-            f"Cannot save a {kind}: only linlearn's own models and LinearScorer. After an "
+            f"save(model, path) takes a linlearn model or a LinearScorer, not a {kind}. After an "
             "ImageVectorizer alone, save pipeline[-1]; it remembers how pictures were read."
         )
     scorer = model if kind == "LinearScorer" else model._fitted()

@@ -23,8 +23,8 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
         if isinstance(loss, CurvedLoss):
             bends = loss.curvature(scores, signs)
         else:  # measured across a margin's width, so that a corner counts too
-            rise = loss.derivative(scores + signs, signs) - loss.derivative(scores - signs, signs)
-            bends = np.abs(rise) / 2 + 1e-4
+            low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
+            bends = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid) + 1e-4
         result[rows] = objective.weighted(bends, rows)
         return ()
 

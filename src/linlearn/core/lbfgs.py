@@ -49,7 +49,7 @@ def _lbfgs(
     slope = whitening.gradient(here.gradient)
     # SciPy's first trial step has length 1; in these units that is Newton's step.
     unit = float(np.linalg.norm(slope))
-    if unit**2 <= 1e-4 * tol * here.loss:
+    if unit**2 <= 1e-4 * tol * abs(here.loss):
         return [], True
     points: list[Point] = []
     trial, last = (start, slope.ravel() / unit), (np.zeros(origin.size), slope.ravel() / unit)
@@ -60,6 +60,8 @@ def _lbfgs(
         if u.any():
             weights = origin + whitening.to_raw(unit * u.reshape(origin.shape))
             there = objective.evaluate(weights)
+            if not np.isfinite(there.loss + there.gradient.sum()):  # too far: SciPy must back off
+                return (here.loss + abs(here.loss) + 1) / unit**2, -last[1]
             trial = (weights, there), whitening.gradient(there.gradient).ravel() / unit
         return trial[0][1].loss / unit**2, trial[1]
 
@@ -71,7 +73,7 @@ def _lbfgs(
         last = u.copy(), gradient
         # In a bowl, the loss still to lose is at most gradient² / (2 × the lowest curvature).
         flatness.append(move @ move / max(move @ change, 1e-300))
-        arrived = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2 <= tol * point[1].loss
+        arrived = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2 <= tol * abs(point[1].loss)
         if arrived:
             raise StopIteration
 

@@ -166,6 +166,19 @@ def rounded_hinge(width: float) -> Loss:
     )
 
 
+def on_one_score(loss: Loss) -> Loss:
+    """A loss that compares classes, for two classes that share a score: theirs are 0 and s."""
+
+    def both(formula: Formula, scores: Array, signs: Array) -> Array:
+        return formula(np.hstack([0 * scores, scores]), np.hstack([-signs, signs]))
+
+    return Loss(
+        lambda s, y: both(loss.value, s, y),
+        lambda s, y: both(loss.derivative, s, y)[:, 1:],
+        loss.name,
+    )
+
+
 def check_gradient(loss: Loss) -> float:
     """Compare a loss's derivative with (value(s + h) − value(s − h)) / 2h on random scores.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .checks import non_finite_error
 from .lbfgs import quasi_newton
-from .losses import BY_NAME, HINGE, SOFTMAX, balanced, check_gradient, rounded_hinge
+from .losses import BY_NAME, HINGE, PERCEPTRON, SOFTMAX, balanced, rounded_hinge
 from .newton import is_small, newton, newton_cost
 from .objective import Evaluation, Objective, Path, Point
 from .standard import Standard, measure_columns
@@ -25,8 +25,6 @@ def minimise(
     objective: Objective, weights: np.ndarray, standard: Standard, tol: float, epochs: int | None
 ) -> Trainer:
     built_in = objective.loss in BY_NAME.values()
-    if not built_in:
-        check_gradient(objective.loss)  # a line search cannot survive a wrong derivative
     objective.suit_precision(standard)
     here = objective.evaluate(weights)
     if not math.isfinite(here.loss):
@@ -49,6 +47,12 @@ def minimise(
                 "Allow more epochs, or use a larger l2."
             )
             return Outcome(moved, "epoch_limit", message, warn=True)
+    if not step.number and not weights.any() and (not built_in or objective.loss is PERCEPTRON):
+        message = (
+            "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "
+            "as the hinge has, or descend with a numeric learning_rate."
+        )
+        return Outcome(weights, "stalled", message, warn=True)
     # A loss with corners or with several valleys can stop short of its lowest point.
     arrival = "reached its optimum" if built_in else "stopped falling"
     message = f"The loss {arrival}, {step.loss:.6g}, in {step.number} steps."

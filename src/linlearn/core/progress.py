@@ -15,6 +15,8 @@ class Progress:
 
     def advance(self, count: int = 1) -> None:
         self.done += count
+        if not self.done:  # the time spent getting ready says nothing about the work
+            self.due = time.monotonic() + PATIENCE
         if self.bar is not None:
             self.bar.update(count)
         elif time.monotonic() >= self.due and _watched():

@@ -20,10 +20,11 @@ def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial
         rate = 1 / _steepest(standard.rows(_a_batch(descent)))
     descent.straighten = whitening.straighten
     descent.rate = rate * (1 - descent.momentum) ** 0.5
-    if partial:  # one batch cannot tell whether the rate is right, so it falls by a schedule
-        descent.rate /= (1 + standard.count / (descent.batch_size or 1) / 16) ** 0.5
-    else:
-        descent.max_rate = descent.rate * (10 if descent.batch_size else 1e6)
+    if size := descent.batch_size:
+        # A batch's gradient is noisy. The more batches there are, the gentler each can be.
+        descent.rate *= min(size / 16, 1.0) / (1 + standard.count / size / 16) ** 0.5
+    if not partial:  # one batch of a stream cannot tell whether the rate is right
+        descent.max_rate = descent.rate * (30 if size else 1e6)
 
 
 def stable_rate_advice(descent: Descent) -> str:

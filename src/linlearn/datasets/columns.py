@@ -9,6 +9,7 @@ import pandas as pd
 from .cells import MISSING, plain_text, to_numbers
 
 INDEX_NAME = re.compile(r"(unnamed: \d+(\.\d+)?)?", re.I)
+SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
 COUNTER_NAME = re.compile(r"index|level_0|id|row|rownames|no\.?|#", re.I)
 
 
@@ -18,6 +19,11 @@ def name_columns(
     """Drop empty columns and a saved index. Without a header, names are positions."""
     if frame.empty:
         raise ValueError("it holds no rows of data")
+    first = frame[0]
+    if SUMMARY.fullmatch(str(first.iloc[-1])) and (first == first.iloc[-1]).sum() == 1:
+        raise ValueError(
+            f"line {frame.index[-1]}, {first.iloc[-1]!r}, sums up the others. Delete it"
+        )
     filled = frame.notna().to_numpy()
     used = np.flatnonzero(filled.any(axis=0))
     width = len(header) if header else np.median(filled.sum(axis=1)) + used[-1] + 1 - len(used)
@@ -56,7 +62,7 @@ def _counts(column: Any, first: int) -> bool:
 
 
 def _is_index(column: Any) -> bool:
-    """All whole numbers or all text. A mixture, such as a last row "Total", must be looked at."""
+    """All whole numbers or all text. A mixture must be looked at."""
     numbers = pd.to_numeric(column, errors="coerce")
     return bool(column.notna().all() and (numbers.isna().all() or (numbers % 1 == 0).all()))
 

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .cells import decimal_mark, is_number, is_word
@@ -32,8 +33,17 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
     if not numeric:
         raise ValueError("it has no rows of numbers. If its separator is unusual, pass sep=")
 
-    def count(test: object, row: Row) -> int:
-        return sum(map(test, (row[j] for j in numeric if j < len(row))))  # type: ignore[call-overload]
+    def count(test: Callable[[str], bool], row: Row) -> int:
+        return sum(test(row[j]) for j in numeric if j < len(row))
+
+    def is_data(row: Row) -> bool:
+        """Even with gaps or a bad cell: "1.5,," and "1.5,oops,2" are, and "Year,2024," is not."""
+        numbers, words, whole = (
+            count(is_number, row),
+            count(is_word, row),
+            sum(map(bool, row)) >= filled,
+        )
+        return bool(numbers or whole) if not words else bool(numbers and whole)
 
     first_whole = next(
         (i for i, row in enumerate(rows) if count(is_number, row) == len(numeric)), 0
@@ -51,7 +61,7 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
         # Among a title, a row of group names and a row of units, the header is the fullest.
         head = max(found[:10], key=lambda i: min(len(set(rows[i]) - {""}), filled))
     if head is None:
-        start = next((i for i, row in enumerate(rows) if _starts_data(row, filled)), first_whole)
+        start = next((i for i, row in enumerate(rows) if is_data(row)), first_whole)
         if header is None and _counts_up([cell for cell in rows[start] if is_number(cell)]):
             raise ValueError(
                 f"line {start + 1} could be data, or columns named by numbers. "
@@ -92,12 +102,6 @@ def _tidiness(rows: list[Row]) -> tuple[bool, float]:
     width, body = _body(rows)
     share = sum(sum(map(is_number, row[:50])) / sum(map(bool, row[:50]), 1e-9) for row in body)
     return width > 1 and share > 0, round(share, 6)
-
-
-def _starts_data(row: Row, filled: int) -> bool:
-    """With no header, a row that is not a title: "1.5,," is data, and "Year,2024," is not."""
-    cells = [cell for cell in row if cell]
-    return any(map(is_number, row)) and (len(cells) == filled or not any(map(is_word, cells)))
 
 
 def _counts_up(cells: Row) -> bool:

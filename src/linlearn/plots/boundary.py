@@ -100,7 +100,7 @@ def draw_samples(ax: Axes, points: np.ndarray, y: np.ndarray, classes: np.ndarra
     ax.set_xlim(low[0] - 0.08 * span[0], high[0] + 0.08 * span[0])
     ax.set_ylim(low[1] - 0.08 * span[1], high[1] + 0.08 * span[1])
     # Only on equal scales does w look perpendicular to the boundary.
-    ax.set_aspect("equal" if 1 / 3 < span[0] / span[1] < 3 else "auto")
+    ax.set_aspect("equal" if 1 / 2 < span[0] / span[1] < 2 else "auto")
 
 
 def line_across(ax: Axes, weights: np.ndarray, level: float = 0.0) -> np.ndarray:
@@ -131,7 +131,7 @@ ARROW = {"arrowstyle": "-|>", "color": "black", "lw": 1.5, "shrinkA": 0}
 
 def _draw_line(ax: Axes, scorer: LinearScorer, points: np.ndarray, svm: bool, errs: bool) -> None:
     weights = one_row(scorer.weights)
-    ax.plot(*line_across(ax, weights).T, color="black", label="boundary", gid="boundary")
+    ax.plot(*line_across(ax, weights).T, color="black", label="boundary", gid="boundary", zorder=4)
     if svm or not errs:
         level = 1.0 if svm else np.abs(points @ weights[1:] + weights[0]).min()
         sides: Any = [

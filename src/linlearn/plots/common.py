@@ -51,7 +51,9 @@ def legend(ax: Axes, outside: bool = False) -> None:
     """Named outright, because matplotlib would hide a label that starts with an underscore."""
     lines = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
     place: Any = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)} if outside else {"loc": "best"}
-    ax.legend(lines, [str(line.get_label()) for line in lines], fontsize="small", **place)
+    key = ax.legend(lines, [str(line.get_label()) for line in lines], fontsize="small", **place)
+    for line in key.get_lines():
+        line.set_markersize(max(line.get_markersize(), 5))  # a crowd is drawn in tiny dots
 
 
 def scorer_of(model: Any) -> LinearScorer:

@@ -44,7 +44,6 @@ class Film(FuncAnimation):
                 save_all=True,
                 duration=delays,
                 loop=0,
-                optimize=False,
             )
 
     def _pictures(self) -> list[Image.Image]:
