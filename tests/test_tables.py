@@ -55,6 +55,8 @@ SAME_TABLE = {
     "a named index": "Id,size,rooms,price\n1,1200.5,3,10.25\n2,-0.5,4,20\n3,7,5,30.5\n",
     "R's row names": '"size" "rooms" "price"\n"a" 1200.5 3 10.25\n"b" -0.5 4 20\n"c" 7 5 30.5\n',
     "NumPy's header": "# " + CLEAN.replace(",", " "),
+    "French": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1\u202f200"),
+    "full-width digits": CLEAN.replace("1200.5", "１２００．５"),
     "a typographic minus": CLEAN.replace("-", "−"),
 }
 
@@ -90,7 +92,7 @@ def test_targets_features_and_labels(load):
     table = load(CLEAN, ["price", 0])
     assert (table.feature_names, table.y[0].tolist()) == (["rooms"], [10.25, 1200.5])
     assert load(CLEAN, None, features=["price"]).X[:, 0].tolist() == Y
-    assert load("1.5,2,cat\n2.5,3,None\n").y.tolist() == ["cat", "None"]
+    assert load("1.5,2,cat\n2.5,3,None\n1,1,m²\n").y.tolist() == ["cat", "None", "m²"]
     assert load("a,b\n1,TRUE\n\n2,FALSE\n").y.tolist() == [1, 0]
     assert load("a,b\n1,2\n?,3\n4,\n5,6\n", drop_missing=True).y.tolist() == [2, 6]
 
@@ -125,6 +127,7 @@ def test_a_bad_cell_far_down_a_long_file(load):
         (CLEAN.replace("10.25", "ten"), {"drop_missing": True}, "column 'price' has 'ten'"),
         (ROWS.replace("1200.5", "?"), {}, r"line 1\), column '0' has '\?'"),
         (ROWS.replace("1200.5,3", ","), {}, r"line 1\), column '0' is empty"),
+        (CLEAN.replace("1200.5", "10²"), {}, "has '10²'"),
         ("a,b\n1,$5\n2,$6\n", {}, r"'b' holds text, such as '\$5'"),
         ("a,b,c\n2020-01-31,1,2\n", {}, "'a' holds text.*features="),
         ("a,b,c\nx,1,2\n", {"features": "a"}, "'a' holds text, such as 'x' at line 2"),

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 MISSING = {"", "?", "-", "na", "n/a", "nan", "null", "#n/a", "inf", "-inf", "infinity"}
+# Full-width digits, the true minus sign and the spaces that group thousands.
+TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－−’\xa0\u202f\u2009", "0123456789.,--'   ")
 
 
 def _number(decimal: str) -> re.Pattern[str]:
@@ -18,6 +20,7 @@ NUMBER = {decimal: _number(decimal) for decimal in ".,"}
 
 
 def is_number(cell: str) -> bool:
+    cell = cell if cell.isascii() else cell.translate(TYPOGRAPHY)
     return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
@@ -27,20 +30,21 @@ def is_word(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark under which more cells are numbers. 1,5 and 1,234.5 tell; 15 and 1,234 do not."""
+    plain = (cell if cell.isascii() else cell.translate(TYPOGRAPHY) for cell in cells)
     lead = sum(
-        bool(NUMBER["."].fullmatch(cell)) - bool(NUMBER[","].fullmatch(cell)) for cell in cells
+        bool(NUMBER["."].fullmatch(cell)) - bool(NUMBER[","].fullmatch(cell)) for cell in plain
     )
     return None if lead == 0 else "." if lead > 0 else ","
 
 
 def plain_text(column: pd.Series) -> pd.Series:
-    """Without padding, and with typographic digits, spaces and minus signs made plain."""
-    return column.fillna("").astype(str).str.normalize("NFKC").str.replace("−", "-").str.strip()
+    return column.astype("string").fillna("").str.strip().astype(object)
 
 
 def to_numbers(text: pd.Series, decimal: str) -> pd.Series:
     """NaN wherever the cell is not a number."""
     text = text.replace({"True": "1", "TRUE": "1", "False": "0", "FALSE": "0"})
+    text = text.str.translate(TYPOGRAPHY)
     numbers = text.where(text.str.fullmatch(NUMBER[decimal].pattern))
     numbers = numbers.str.replace(rf"[^-+\deE{decimal}]", "", regex=True)
     return pd.to_numeric(numbers.str.replace(",", "."), errors="coerce")

@@ -140,7 +140,7 @@ def _read_cells(data: bytes, layout: Layout, decimal: str | None) -> tuple[Any, 
     for j in texts:
         frame[j] = plain_text(frame[j]).replace("", None)
     if not decimal and texts:
-        cells = pd.unique(frame[texts].fillna("").to_numpy().ravel())
+        cells = pd.unique(frame[texts].to_numpy(object, na_value="").ravel())
         decimal = decimal_mark(cells) or _unproven_mark(cells, layout.sep)
     blank = pd.isna(frame.to_numpy()).all(axis=1) if frame[0].hasnans else None
     return frame if blank is None else frame[~blank], decimal
