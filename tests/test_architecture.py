@@ -13,6 +13,7 @@ LAYERS = [
     {"core"},
     {"scorer", "pictures", "conventions"},
     {"features", "estimator"},
+    {"kinds"},
     {"perceptron", "regression", "classifiers", "vectorizer"},
     {"datasets", "storage"},
     {"plots"},

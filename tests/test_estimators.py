@@ -13,12 +13,14 @@ import pytest
 from conftest import noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import linlearn as ll
 
@@ -65,6 +67,14 @@ def test_parallel_search_in_a_pipeline_equals_the_serial_one():
     assert search.best_score_ == pytest.approx(serial, abs=1e-4)
 
 
+def test_a_pipeline_scores_with_metadata_routing_on():
+    X, y = noisy_classes(60, 3, 2)
+    pipeline = make_pipeline(StandardScaler(), ll.LinearSVM())
+    with config_context(enable_metadata_routing=True):
+        routed = cross_val_score(pipeline, X, y, error_score="raise")
+    assert_array_equal(routed, cross_val_score(pipeline, X, y))
+
+
 def test_watching_changes_nothing(model):
     X, y = noisy_classes(60, 3, 3)
     X.flags.writeable = y.flags.writeable = False
@@ -105,6 +115,14 @@ def test_bad_data_names_its_cause_and_leaves_the_model_whole(model, spoil, cause
         getattr(model, method)(*spoil(X, y))
     assert_array_equal(model.scorer_.weights, before)
     assert len(model.history_) == rows
+
+
+def test_an_abandoned_run_can_be_resumed_but_not_streamed_onto():
+    X, y, model = [[1], [2]], [2, 4], ll.LinearRegression(learning_rate=0.1, epochs=1)
+    next(model.steps(X, y))
+    with pytest.raises(ValueError, match="unfinished"):
+        model.partial_fit(X, y)
+    assert model.fit(X, y, init=model).history_.loss[0] == pytest.approx(1.06)
 
 
 def test_a_watched_fit_that_fails_leaves_the_model_whole():
@@ -191,7 +209,6 @@ def test_a_memory_map_is_never_loaded_whole(tmp_path, rng, make):
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
     y = (X[:, 0] + rng.normal(size=len(X)) * 60 > 128).astype(float)
     make().fit(X[:9000], y[:9000])  # imports and compiles
-    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(2):  # each thread holds a block
         tracemalloc.start()

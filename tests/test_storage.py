@@ -46,7 +46,8 @@ def test_a_model_comes_back_whole(again, model):
     loaded = again(model)
     assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
     assert (str(loaded.scorer_), str(loaded.history_)) == (str(model.scorer_), str(model.history_))
-    assert_array_equal(loaded.predict(X.iloc[:, ::-1]), model.predict(X), strict=True)
+    reordered = X.iloc[:, ::-1]
+    assert_array_equal(loaded.predict(reordered), model.predict(reordered), strict=True)
     assert loaded.history_.to_frame().equals(model.history_.to_frame())
     assert_array_equal(loaded.history_.weights, model.history_.weights)
     assert_array_equal(loaded.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)

@@ -14,7 +14,8 @@ from .core.optimum import minimise, separable
 from .core.rates import choose_rate, stable_rate_advice
 from .core.standard import Standard, measure_columns
 from .core.step import Outcome, Step, Trainer
-from .estimator import Classifier, Task
+from .estimator import Task
+from .kinds import Classifier
 
 
 @dataclass(repr=False, eq=False)

@@ -33,6 +33,14 @@ class Conventions:
         changed = (f"{k}={shown[k]}" for k, v in self._settings().items() if shown[k] != repr(v))
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def get_metadata_routing(self) -> Any:
+        """With scikit-learn's routing switched on, a pipeline must know who takes weights."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=None)
+        return request
+
     def __sklearn_tags__(self) -> Any:
         from sklearn import utils
 

@@ -10,7 +10,8 @@ from .core import losses
 from .core.checks import require_choice, require_count, require_seed
 from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
 from .core.step import Outcome, Step, Trainer
-from .estimator import Classifier, Task
+from .estimator import Task
+from .kinds import Classifier
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

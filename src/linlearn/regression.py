@@ -11,7 +11,8 @@ from .core.least_squares import Bowl
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
 from .core.step import Outcome, Step, Trainer
-from .estimator import Regressor, Task
+from .estimator import Task
+from .kinds import Regressor
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -42,10 +43,10 @@ class LinearRegression(Regressor):
     random_state: int | None = 0
 
     def _learn(self, task: Task) -> Trainer:
-        task.objective.l2 = self.l2
+        task.objective.l2 = l2 = float(self.l2)
         task.start[:, 0] *= self.fit_intercept
         moments, state = _moments_so_far(task)
-        bowl = Bowl(moments, self.l2, self.fit_intercept)
+        bowl = Bowl(moments, l2, self.fit_intercept)
         asks_for_steps = self.learning_rate != "auto" or self.epochs or self.batch_size
         descends = self.solver == "gd" or (self.solver == "auto" and asks_for_steps)
         outcome = yield from (self._descend if descends else self._solve)(task, bowl)

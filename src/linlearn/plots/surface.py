@@ -82,7 +82,7 @@ def draw_bowl(ax: Axes, scorer: LinearScorer, bowl: Bowl, visited: np.ndarray) -
     offset = np.stack([u, v], axis=-1) - points[0]
     height = bowl.height(bottom) + offset @ (moves @ slope) + np.vecdot(offset @ H, offset) / 2
     levels = height.min() + np.ptp(height) * np.geomspace(1e-4, 1, 12)
-    ax.contour(u, v, height, levels, colors="0.75", linewidths=0.8, gid="surface")
+    ax.contour(u, v, height, levels, colors="0.75", linewidths=0.8).set_gid("surface")
     ax.plot(*points[0], "*", color="black", ms=11, label="optimum", gid="optimum", zorder=5)
     names = [f"weight of {axis_name(scorer, j)}" for j in range(bowl.d)] + ["b"]
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=names[0], ylabel=names[1])
