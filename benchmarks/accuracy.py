@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py
 
-LinearSVC takes many minutes on the pictures.
+LinearSVC is left out on 60,000 pictures, where its defaults take over half an hour.
 """
 
 import warnings
@@ -44,6 +44,9 @@ if __name__ == "__main__":
             (ll.Perceptron, linear_model.Perceptron),
         ]:
             for model in (ours(), make_pipeline(StandardScaler(), theirs())):
+                if theirs is svm.LinearSVC and "mnist" in name and not isinstance(model, ours):
+                    cells.append("")
+                    continue
                 scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]
                 cells.append(f"{np.mean(scores):.3f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -63,7 +63,7 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
 
     The peers get a StandardScaler and the matching C. Every contender, linlearn too, runs at the
     loosest tolerance that arrives. A solver that has fallen far behind the best is dropped; if none
-    arrives in 100 s, the last time stands as a lower bound.
+    arrives in 45 s, the last time stands as a lower bound.
     """
     n, d = X.shape
     strength = min(max((d / 100) ** 2, 1), 1000)
@@ -92,7 +92,7 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
     times, short = {}, set()
     for name, make in _solvers(loss, X.shape, len(best.classes_), 1 / strength).items():
         if solvers is None or name in solvers:
-            limit = min([1.5 * times[each] for each in times.keys() - short], default=100)
+            limit = min([1.5 * times[each] for each in times.keys() - short], default=45)
             times[name] = time_to_arrive(
                 name, lambda tol, make=make: make_pipeline(StandardScaler(), make(tol)), limit
             )

@@ -28,6 +28,11 @@ def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
     return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
 
 
+def rows_of(X: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
+    """X[rows]. `take` is quicker, but would copy the whole of an X that is stored by columns."""
+    return X[rows] if isinstance(rows, slice) or not X.flags.c_contiguous else X.take(rows, axis=0)
+
+
 def sum_over(
     blocks: Sequence[Any], measure: Callable[[Any], Sequence[Any]], heavy: bool | None = None
 ) -> Sequence[Any]:

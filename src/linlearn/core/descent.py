@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .blocks import row_blocks
+from .blocks import row_blocks, rows_of
 from .checks import non_finite_error, require_finite
 from .errors import DivergenceError
 from .losses import BY_NAME, SOFTMAX
@@ -146,8 +146,8 @@ class Descent:
         from .sweep import sample_descent
 
         objective = self.objective
-        X = np.ascontiguousarray(objective.X[rows], np.float64)
-        targets = np.ascontiguousarray(objective.targets[rows], np.float64)
+        X = np.ascontiguousarray(rows_of(objective.X, rows), np.float64)
+        targets = np.ascontiguousarray(rows_of(objective.targets, rows), np.float64)
         directions = self.direction(np.concatenate([np.ones((len(X), 1)), X], axis=1))
         directions *= self.rate / objective.terms_per_row
         directions = np.ascontiguousarray(objective.weighted(directions, rows))

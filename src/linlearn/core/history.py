@@ -8,7 +8,7 @@ import numpy as np
 from .step import Step
 
 MAX_ROWS = 4096
-MAX_SAVED_WEIGHTS = 500_000  # numbers, over all snapshots
+MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots
 COLUMNS = ("epoch", "step", "loss", "mistakes", "validation_loss", "validation_mistakes")
 
 

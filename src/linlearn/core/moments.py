@@ -6,6 +6,7 @@ as columns. Residuals computed from it stay accurate where a formula in ZᵀZ wo
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,12 @@ def triangle(rows: np.ndarray) -> np.ndarray:
         return rows[: rows.shape[1]]
     with for_factoring(rows):
         factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
-    index = np.arange(rows.shape[1])
-    return factored * (index[: len(factored), None] <= index)
+    return factored * _upper(*factored.shape) if factored.size < SMALL else np.triu(factored)
+
+
+@lru_cache(maxsize=16)
+def _upper(height: int, width: int) -> np.ndarray:
+    return np.triu(np.ones((height, width)))
 
 
 def _moments(count: int, mean: np.ndarray, spread: np.ndarray, rounding: np.ndarray) -> Moments:

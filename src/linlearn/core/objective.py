@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
 from .losses import Loss
 from .scores import block_scores, margins, weight_gradient
 
@@ -95,7 +95,7 @@ class Objective:
 
     def scored(self, rows: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some rows of X as floats, with their scores and their targets."""
-        block = self.X[rows].astype(self.dtype, copy=False)
+        block = rows_of(self.X, rows).astype(self.dtype, copy=False)
         if not block.flags.forc:
             block = block.copy("K")  # once here, or BLAS would need a copy for each product
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
