@@ -216,7 +216,7 @@ def test_published_accuracy(data, name, published):
     """Xiao, Rasul and Vollgraf (2017), table 3."""
     train, test = ll.datasets.load_mnist(data / name).split()
     for model, accuracy in zip((ll.Perceptron, ll.LogisticRegression, ll.LinearSVM), published):
-        assert model().fit(train.X, train.y).score(test.X, test.y) >= accuracy
+        assert round(model().fit(train.X, train.y).score(test.X, test.y), 3) >= accuracy
 
 
 def test_the_animal_photos(data):

@@ -95,7 +95,7 @@ class Objective:
 
     def scored(self, rows: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some rows of X as floats, with their scores and their targets."""
-        block = rows_of(self.X, rows).astype(self.dtype, copy=False)
+        block: np.ndarray = rows_of(self.X, rows).astype(self.dtype, copy=False)
         if not block.flags.forc:
             block = block.copy("K")  # once here, or BLAS would need a copy for each product
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
