@@ -233,11 +233,12 @@ def test_ctrl_c_stops_an_endless_fit(model):
         "import signal, numpy as np, linlearn as ll\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"X = np.random.rand(99_000, 99); y = np.arange(99_000) % 5; model = ll.{model}\n"
+        "ll.Perceptron().fit(X[:2], y[:2])\n"  # so that the signal meets training, not the compiler
         "try: print(flush=True); model.fit(X, y)\n"
         "except KeyboardInterrupt: print(hasattr(model, 'scorer_'))"
     )
     process.stdout.readline()
-    time.sleep(3)
+    time.sleep(1)
     process.send_signal(signal.SIGINT)
     try:
         assert process.communicate(timeout=60)[0] == "False\n"
