@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -148,11 +148,9 @@ class LinearClassifier(Classifier):
         loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
         if loss in (losses.LOGISTIC, losses.SOFTMAX):
             return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
-        if loss not in losses.BY_NAME.values():
-            if not self._descends():  # a line search cannot survive a wrong derivative
-                losses.check_gradient(loss)
-            if outputs == 1 and np.ndim(loss.value(np.zeros((2, 2)), 2 * np.eye(2) - 1)) == 1:
-                return losses.on_one_score(loss)
+        own_on_one_score = outputs == 1 and loss not in losses.BY_NAME.values()
+        if own_on_one_score and np.ndim(loss.value(np.zeros((2, 2)), 2 * np.eye(2) - 1)) == 1:
+            return losses.on_one_score(loss)
         return loss
 
     def _descends(self) -> bool:
@@ -171,6 +169,10 @@ class LinearClassifier(Classifier):
             raise ValueError(f"momentum must be below 1, such as 0.9; got {self.momentum}.")
         require_count("patience", self.patience)
         require_descent_settings(self)
+        # A line search cannot survive a wrong derivative.
+        own = isinstance(self.loss, losses.Loss) and self.loss not in losses.BY_NAME.values()
+        if own and not self._descends():
+            losses.check_gradient(cast(losses.Loss, self.loss))
 
 
 @dataclass(repr=False, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from .blocks import row_blocks, sum_over
+from .blocks import row_blocks, rows_of, sum_over
 from .losses import CurvedLoss
 from .objective import Objective
 from .standard import Standard
@@ -56,7 +56,7 @@ class Hessian:
     ridge: np.ndarray
 
     def _Z(self, part: slice, dtype: type) -> np.ndarray:
-        Z = self.standard.rows(self.objective.X[self.rows[part]], dtype)
+        Z = self.standard.rows(rows_of(self.objective.X, self.rows[part]), dtype)
         Z *= self.roots[part, None].astype(dtype)
         return Z
 

@@ -81,6 +81,7 @@ def triangle(rows: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _upper(height: int, width: int) -> np.ndarray:
+    """np.triu builds this mask on every call, which shows in a tiny fit."""
     return np.triu(np.ones((height, width)))
 
 

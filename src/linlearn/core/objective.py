@@ -67,7 +67,7 @@ class Objective:
         def measure(rows: slice) -> tuple[Any, Any, Any]:
             block, scores, targets = self.scored(rows, cast)
             losses = self.weighted(self.loss.value(scores, targets), rows)
-            gradient = np.zeros(())
+            gradient = np.zeros(())  # float64, so that float32 blocks add up without loss
             if with_gradient:
                 gradient = gradient + weight_gradient(block, self._slopes(scores, targets, rows))
             wrong = self.weighted(margins(scores, targets) <= 0, rows) if self.classifies else 0

@@ -34,9 +34,8 @@ def minimise(
         here = objective.evaluate(weights := balanced(weights))
         yield (step := Step(1, 1, weights, here.loss, here.mistakes, step.weights, rule="centring"))
     wide = built_in and not weights.any() and is_wide(objective, standard)
-    for moved, there, rule in (_narrowly if wide else _route)(
-        objective, (weights, here), standard, tol
-    ):
+    route = _narrowly if wide else _route
+    for moved, there, rule in route(objective, (weights, here), standard, tol):
         n = step.number + 1
         yield (step := Step(n, n, moved, there.loss, there.mistakes, step.weights, rule=rule))
         if ending := separable(objective, step):

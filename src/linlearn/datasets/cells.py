@@ -19,9 +19,14 @@ def _number(decimal: str) -> re.Pattern[str]:
 NUMBER = {decimal: _number(decimal) for decimal in ".,"}
 
 
-def is_number(cell: str) -> bool:
+def _readings(cell: str) -> tuple[bool, bool]:
+    """Whether a cell is a number with a decimal point, and with a decimal comma."""
     cell = cell if cell.isascii() else cell.translate(TYPOGRAPHY)
-    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
+    return bool(NUMBER["."].fullmatch(cell)), bool(NUMBER[","].fullmatch(cell))
+
+
+def is_number(cell: str) -> bool:
+    return any(_readings(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -30,10 +35,7 @@ def is_word(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark under which more cells are numbers. 1,5 and 1,234.5 tell; 15 and 1,234 do not."""
-    plain = (cell if cell.isascii() else cell.translate(TYPOGRAPHY) for cell in cells)
-    lead = sum(
-        bool(NUMBER["."].fullmatch(cell)) - bool(NUMBER[","].fullmatch(cell)) for cell in plain
-    )
+    lead = sum(point - comma for point, comma in map(_readings, cells))
     return None if lead == 0 else "." if lead > 0 else ","
 
 

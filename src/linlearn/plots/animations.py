@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from ..core.labels import as_labels
 from ..features import vector_to_image
 from .boundary import ARROW, draw_samples, line_across, two_columns, weight_arrow
-from .common import axes, axis_name, colour, legend, panels, plain, watch
+from .common import axes, axis_name, colour, legend, panels, path_of, plain, watch
 from .film import Film
 from .pixels import Size, colour_limit, signed_picture, signed_pixels, size_of
 from .results import fit_line
@@ -55,7 +55,7 @@ def animate_descent(
     """Regression on one feature: the walk down the loss surface, beside the line that it means."""
     scorer, bowl = bowl_of(model, X, y)
     steps, diverged = watch(model, X, y, init, frames - 1)
-    path = np.array([steps[0].before, *(step.weights for step in steps)])
+    path = path_of(steps)
     numbers = [0, *(step.number for step in steps)]
     left, right = panels(ax, 2, side=3.6)
     fit_line(scorer.with_weights(bowl.bottom()), X, y, ax=right)
@@ -91,7 +91,7 @@ def animate_weights(
     """
     steps, _ = watch(model, X, y, init, frames - 1)
     scorer, size = steps[0].scorer, size_of(steps[0].scorer, size)
-    path: list[Any] = [steps[0].before, *(step.weights for step in steps)]
+    path = path_of(steps)
     numbers, grid = [0, *(step.number for step in steps)], panels(ax, len(scorer.W), side=1.3)
     images = [signed_picture(p, m, 1.0) for p, m in zip(grid, vector_to_image(scorer.W, size))]
     for panel, name in zip(grid, scorer.score_names):

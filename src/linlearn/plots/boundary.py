@@ -10,7 +10,7 @@ from ..core.checks import as_matrix, require_finite
 from ..core.labels import as_labels, to_signs
 from ..core.tagged import names_of
 from ..scorer import LinearScorer
-from .common import MARKERS, axes, axis_name, colour, legend, plain, scorer_of
+from .common import MARKERS, axes, axis_name, colour, legend, named_like, plain, scorer_of
 
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -33,9 +33,7 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     draw_samples(ax, points, y, classes)
 
     def predict(rows: np.ndarray) -> np.ndarray:
-        if scorer is None and hasattr(X, "columns"):
-            return model.predict(type(X)(rows, columns=X.columns))
-        return (scorer or model).predict(rows)
+        return scorer.predict(rows) if scorer else model.predict(named_like(X, rows))
 
     grid = np.stack(np.meshgrid(np.linspace(*ax.get_xlim(), 300), np.linspace(*ax.get_ylim(), 300)))
     member = predict(grid.reshape(2, -1).T).reshape(300, 300) == classes[:, None, None]

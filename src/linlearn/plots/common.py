@@ -99,3 +99,13 @@ def watch(model: Any, X: Any, y: Any, init: Any, limit: int) -> tuple[list[Step]
         raise ValueError("Training made no step, because its starting weights are already right.")
     chosen = np.linspace(len(kept.items) - 1, 0, min(limit, len(kept.items))).round()
     return [kept.items[int(k)] for k in chosen[::-1]], diverged
+
+
+def path_of(steps: list[Step]) -> np.ndarray:
+    """The weights before the first Step, and after each."""
+    return np.array([steps[0].before, *(step.weights for step in steps)])
+
+
+def named_like(X: Any, rows: np.ndarray) -> Any:
+    """New rows under X's column names, if it has any, as a pipeline fitted on X expects them."""
+    return type(X)(rows, columns=X.columns) if hasattr(X, "columns") else rows

@@ -9,7 +9,7 @@ from matplotlib.ticker import AutoLocator
 from ..core.checks import as_numbers
 from ..core.labels import as_labels
 from .boundary import dot_size
-from .common import axes, axis_name, colour, legend, plain, scorer_of
+from .common import axes, axis_name, colour, legend, named_like, plain, scorer_of
 
 
 def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -22,7 +22,7 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
         )
     grid, names = np.linspace(x.min(), x.max(), 200)[:, None], ["x", "y"]
     if hasattr(model, "named_steps"):
-        fitted = model.predict(type(X)(grid, columns=X.columns) if hasattr(X, "columns") else grid)
+        fitted = model.predict(named_like(X, grid))
     else:
         scorer = scorer_of(model)
         fitted, names = scorer.scores(grid), [axis_name(scorer, 0), plain(scorer.score_names[0])]

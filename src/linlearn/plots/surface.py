@@ -9,7 +9,7 @@ from ..core.least_squares import Bowl
 from ..core.moments import summarise
 from ..regression import LinearRegression
 from ..scorer import LinearScorer
-from .common import axes, axis_name, by_name, colour, legend, watch
+from .common import axes, axis_name, by_name, colour, legend, path_of, watch
 
 
 def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -34,7 +34,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
             continue
         steps, diverged = watch(model, X, y, init, 500)
         name = (name or "path") + " (diverges)" * diverged
-        path = np.array([steps[0].before, *(step.weights for step in steps)])
+        path = path_of(steps)
         paths[name] = path[:4] if diverged else path  # enough to see it climb
     ax = axes(ax, (6.4, 4.4))
     draw_bowl(ax, scorer, bowl, np.concatenate(list(paths.values())))
