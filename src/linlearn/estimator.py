@@ -98,8 +98,9 @@ class Model(Conventions):
                 self.scorer_, self.history_, self._state = step.scorer, history, {}
                 yield step
         except StopIteration as end:
-            self.scorer_ = scorer.with_weights(end.value.weights)
-            self.history_, self._state = history, end.value.state
+            fitted = scorer.with_weights(end.value.weights)
+            # In one call, so that Ctrl-C cannot leave half of each model.
+            vars(self).update(scorer_=fitted, history_=history, _state=end.value.state)
         except Exception:
             self.__dict__ = earlier
             raise

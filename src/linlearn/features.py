@@ -12,6 +12,7 @@ from .core.checks import require_number
 from .core.errors import PictureError
 from .core.progress import Progress
 from .core.tagged import tagged
+from .core.threads import in_threads
 from .pictures import MAX_PIXELS, read_image
 
 
@@ -62,8 +63,6 @@ class Recipe:
         self, pictures: Sequence[Any], rgb: bool = False
     ) -> tuple[np.ndarray, dict[int, str]]:
         """A row for each picture, and what was wrong with the rows that could not be filled."""
-        from concurrent.futures import ThreadPoolExecutor
-
         n, problems = len(pictures), {}
         X = np.empty((n, self.size[0] * self.size[1] * (1 if self.gray else 3)), np.uint8)
 
@@ -76,13 +75,9 @@ class Recipe:
             return len(rows)
 
         share = min(max(n // 64, 1), 16)
-        pool = ThreadPoolExecutor(cv2.getNumberOfCPUs())
-        try:
-            with Progress("pictures", n) as progress:
-                for count in pool.map(fill, (range(n)[i : i + share] for i in range(0, n, share))):
-                    progress.advance(count)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        parts = [range(n)[first : first + share] for first in range(0, n, share)]
+        with Progress("pictures", n) as progress:
+            in_threads(parts, fill, progress.advance, cv2.getNumberOfCPUs())
         return tagged(X, self), dict(sorted(problems.items()))
 
     def vectors_if_pictures(self, x: Any) -> Any:

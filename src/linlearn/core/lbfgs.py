@@ -2,12 +2,13 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from .blocks import one_blas_thread
 from .objective import Evaluation, Objective, Point
 from .standard import Standard
+from .threads import with_one_blas_thread
 from .whitening import Whitening, whiten, whitening_cost
 
 
@@ -25,9 +26,9 @@ def quasi_newton(
         length = int(
             min(max(6, matrices and matrices * one_matrix, passes / 3), 60, max(6, budget - passes))
         )
-        with one_blas_thread():
-            whitening = whiten(objective, start[0], standard, matrices)
-            points, arrived = _lbfgs(objective, start, whitening, length, tol)
+        whitening = with_one_blas_thread(partial(whiten, objective, start[0], standard, matrices))
+        run = partial(_lbfgs, objective, start, whitening, length, tol)
+        points, arrived = with_one_blas_thread(run)
         for start in points:
             yield *start, "L-BFGS"
         passes += length

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack, qr
 
-from .blocks import for_factoring
 from .losses import squared, squared_derivative
 from .moments import EPS, Moments, triangle
 from .objective import Evaluation, penalty
+from .threads import factoring
 
 Solver = Callable[[np.ndarray], np.ndarray]
 
@@ -84,9 +84,12 @@ class Bowl:
             return np.zeros_like
         if not varies.all():  # a constant column keeps a weight of zero
             X, noise = X[np.ix_(X[:, varies].any(axis=1), varies)], noise[varies]
-        with for_factoring(X):
+
+        def factor() -> Solver:
             quick = _wide(X, self.ridge) if len(X) < len(noise) else _tall(X, self.ridge, noise)
-            solve = quick or _collinear(X, self.ridge, noise)
+            return quick or _collinear(X, self.ridge, noise)
+
+        solve = factoring(X, factor)
 
         def with_zeros(G: np.ndarray) -> np.ndarray:
             W = np.zeros(G.shape)

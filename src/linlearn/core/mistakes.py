@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks, threads
+from .blocks import BLOCK_SIZE, row_blocks
 from .checks import non_finite_error
 from .objective import Objective
 from .scores import all_scores, margins, radius_squared
 from .step import Step
+from .threads import core_count, in_threads
 
 PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
 POCKET_WORK = 20_000_000  # products spent on checking the pocket in an epoch, or about 8 checks
@@ -80,10 +81,15 @@ class Walk:
         w, erred = self.w, np.zeros(len(rows), bool)
         shared = (X, signs, rows, w, self.timed_updates, erred, self.clock, limit)
         if limit == NO_LIMIT and len(w) > 1 and len(rows) * w.size > PER_CALL // 4:
-            with threads() as (pool, cores):  # classes learn apart, so each core takes some
-                groups = np.array_split(range(len(w)), min(cores, len(w)))
-                runs = pool.map(lambda ks: self.sweep(*shared, int(ks[0]), int(ks[-1]) + 1), groups)
-                cost = sum(run[2] for run in runs)
+            cores = core_count()  # classes learn apart, so each core takes some
+            costs: list[float] = []
+            groups = np.array_split(range(len(w)), min(cores, len(w)))
+
+            def learn(classes: np.ndarray) -> float:
+                return self.sweep(*shared, int(classes[0]), int(classes[-1]) + 1)[2]
+
+            in_threads(groups, learn, costs.append, cores)
+            cost = sum(costs)
             visited, wrong = len(rows), int(np.count_nonzero(erred))
         else:
             visited, wrong, cost = self.sweep(*shared, 0, len(w))

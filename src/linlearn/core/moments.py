@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from .blocks import BLOCK_SIZE, for_factoring, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, row_blocks, sum_over
 from .checks import non_finite_error
+from .threads import factoring
 
 MAX_RANK = 15_000  # of min(samples, features): the stand-in is a square of this side
 SMALL = 8192  # numbers; up to here, factoring the data itself is the quickest way
@@ -74,8 +75,8 @@ def triangle(rows: np.ndarray) -> np.ndarray:
     """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
     if not rows.size or (not rows[-1, 0] and not np.tril(rows, -1).any()):
         return rows[: rows.shape[1]]
-    with for_factoring(rows):
-        factored = lapack.dgeqrf(rows, lwork=64 * rows.shape[1])[0][: rows.shape[1]]
+    width = rows.shape[1]
+    factored = factoring(rows, lambda: lapack.dgeqrf(rows, lwork=64 * width)[0])[:width]
     return factored * _upper(*factored.shape) if factored.size < SMALL else np.triu(factored)
 
 
@@ -131,8 +132,7 @@ def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
         return sum_over(blocks, measure)
 
-    with for_factoring(gram):
-        return mean, triangle(_square_root(gram, products_along)) * scale
+    return mean, factoring(gram, lambda: triangle(_square_root(gram, products_along))) * scale
 
 
 def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:

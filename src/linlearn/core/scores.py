@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, one_blas_thread, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, row_blocks, sum_over
 from .checks import non_finite_error
+from .threads import with_one_blas_thread
 
 
 def block_scores(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -59,9 +60,12 @@ def all_winners(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     chosen = all_scores(X, weights.astype(np.float32), clear_winners)
     unsure = np.flatnonzero(chosen < 0)
-    with one_blas_thread():
+
+    def decide_close_calls() -> None:
         for part in row_blocks(len(unsure), X.shape[1]):
             chosen[unsure[part]] = all_scores(X[unsure[part]], weights, winners)
+
+    with_one_blas_thread(decide_close_calls)
     return chosen
 
 
