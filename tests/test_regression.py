@@ -185,3 +185,32 @@ def test_a_step_in_words():
         "now = 1.06",
     ):
         assert line in str(step)
+
+
+@pytest.mark.parametrize("n", [30, 5000])
+@pytest.mark.parametrize("way", ["exact", "gd", "stream"])
+def test_a_constant_and_a_total_column(rng, n, way):
+    A = rng.normal(size=(n, 3))
+    y = A @ [1, 2, 3] + 0.1 * rng.normal(size=n)
+    X = np.c_[A, np.full(n, 0.1), A.sum(1), rng.normal(size=n)]
+    model = ll.LinearRegression(solver="gd" if way == "gd" else "auto")
+    for rows in np.array_split(np.arange(n), 3 if way == "stream" else 1):
+        (model.partial_fit if way == "stream" else model.fit)(X[rows], y[rows])
+    shortest = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-10)[0]
+    assert_allclose(model.coef_, shortest, atol=1e-6)
+    assert model.score(X, y) > 0.999
+    assert "of no use: x3." in model.history_.message
+    assert "x0, x1, x2 and x4 are linearly dependent" in model.history_.message
+
+
+def test_the_penalty_clears_a_start_of_its_redundant_weight(rng):
+    A = rng.normal(size=(40, 2))
+    X, y, start = np.c_[A, np.ones(40)], rng.normal(size=40), ll.LinearScorer([1, 2, 30], 0)
+    model = ll.LinearRegression(solver="gd", l2=0.1).fit(X, y, start)
+    assert_allclose(model.coef_, Ridge(0.1 * 40 / 2).fit(X, y).coef_, atol=1e-6)
+
+
+@pytest.mark.parametrize("setting", [{"learning_rate": 0.1}, {"epochs": 5}, {"batch_size": 2}])
+def test_the_exact_solver_refuses_the_settings_of_descent(setting):
+    with pytest.raises(ValueError, match="takes no steps"):
+        ll.LinearRegression(solver="exact", **setting).fit(CROPS.X, CROPS.y)

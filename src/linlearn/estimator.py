@@ -25,6 +25,7 @@ class Task:
     objective: Objective
     start: np.ndarray  # [b | W]
     labels: Any
+    feature_names: tuple[str, ...] | None
     sample_weight: np.ndarray | None
     state: dict[str, np.ndarray] | None  # for partial_fit, what the calls before it left behind
     watch: bool
@@ -85,7 +86,10 @@ class Model(Conventions):
         state = (self._state if resumes else {}) if partial else None
         history = self.history_.copy() if resumes else History()
         done = history.reached()[0]
-        task = Task(objective, start.copy(), scorer.labels, sample_weight, state, watch, done)
+        names = scorer.feature_names
+        task = Task(
+            objective, start.copy(), scorer.labels, names, sample_weight, state, watch, done
+        )
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 

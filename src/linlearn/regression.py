@@ -11,6 +11,7 @@ from .core.least_squares import Bowl
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
 from .core.step import Outcome, Step, Trainer
+from .core.words import listed
 from .estimator import Task
 from .kinds import Regressor
 
@@ -47,9 +48,9 @@ class LinearRegression(Regressor):
         task.start[:, 0] *= self.fit_intercept
         moments, state = _moments_so_far(task)
         bowl = Bowl(moments, l2, self.fit_intercept)
-        asks_for_steps = self.learning_rate != "auto" or self.epochs or self.batch_size
-        descends = self.solver == "gd" or (self.solver == "auto" and asks_for_steps)
+        descends = self.solver == "gd" or self._asks_for_steps()
         outcome = yield from (self._descend if descends else self._solve)(task, bowl)
+        outcome.message += _redundant_columns(bowl, task)
         outcome.state = state
         return outcome
 
@@ -63,6 +64,10 @@ class LinearRegression(Regressor):
     def _descend(self, task: Task, bowl: Bowl) -> Trainer:
         descent, partial = self._descent(task, bowl), task.state is not None
         optimum, at_zero = bowl.height(bowl.bottom()), bowl.height(0 * task.start)
+        if self.l2 and self.learning_rate == "auto" and task.start.any():
+            # The whitened gradient cannot move weight between redundant columns, as the penalty
+            # asks. This moves it at once, and changes no prediction.
+            task.start = bowl.bottom() + bowl.straighten(bowl.evaluate(task.start).gradient)
         spread = bowl.spread_of_targets() or at_zero
         close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
         runs_on = self.epochs and self.learning_rate != "auto"
@@ -82,14 +87,18 @@ class LinearRegression(Regressor):
                 raise descent.diverged(min(start, last, key=lambda s: s.loss), step)
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.", optimum=optimum)
-        reason = "converged" if step.loss <= close or stuck() else "epoch_limit"
+        within = optimum * (1 + descent.tolerance) + 1e-16 * spread
+        reason = "converged" if step.loss <= (within if stuck() else close) else "epoch_limit"
         message = (
             f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}; "
             f"the optimum is {optimum:,.7g}."
         )
+        if stuck() and reason != "converged":
+            message = f'Gradient descent has stalled. {message} Use solver="exact" alone.'
+            return Outcome(step.weights, "stalled", message, warn=True, optimum=optimum)
         if far:
             cure = "" if self.learning_rate == "auto" else 'learning_rate="auto", '
-            cure += 'more epochs or solver="exact"'
+            cure += 'more epochs or solver="exact" alone'
             message = f"Gradient descent has not arrived. {message} Use {cure}."
         return Outcome(step.weights, reason, message, warn=far, optimum=optimum)
 
@@ -122,10 +131,32 @@ class LinearRegression(Regressor):
     def _loss(self, outputs: int) -> losses.Loss:
         return losses.SQUARED
 
+    def _asks_for_steps(self) -> bool:
+        return bool(self.learning_rate != "auto" or self.epochs or self.batch_size)
+
     def _check_settings(self) -> None:
         require_choice("solver", self.solver, ("auto", "exact", "gd"))
         require_number("l2", self.l2, zero=True)
         require_descent_settings(self)
+        if self.solver == "exact" and self._asks_for_steps():
+            raise ValueError(
+                'solver="exact" takes no steps, so it has no use for learning_rate, epochs or '
+                'batch_size. Leave those out, or use solver="gd".'
+            )
+
+
+def _redundant_columns(bowl: Bowl, task: Task) -> str:
+    """The sentences that name the columns whose weights the data does not decide."""
+    _, constant, dependent = bowl.factored
+    sentences = ""
+    if len(constant):
+        sentences += f" Constant, and so of no use: {listed(task.feature_names, constant)}."
+    if len(dependent) and not bowl.l2:
+        cause = f"{listed(task.feature_names, dependent)} are linearly dependent"
+        if len(dependent) >= bowl.moments.count:
+            cause = "there are too few rows for so many columns"
+        sentences += f" Other weights fit equally well, because {cause}."
+    return sentences
 
 
 def _moments_so_far(task: Task) -> tuple[Moments, dict[str, np.ndarray]]:

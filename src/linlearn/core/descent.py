@@ -34,6 +34,11 @@ class Descent:
     plateaus: int = 0
     lowest: deque[float] = field(default_factory=lambda: deque(maxlen=11))  # loss, by epoch
 
+    @property
+    def tolerance(self) -> float:
+        """How far above the optimum, as a share of it, a run may end and be called converged."""
+        return 1e-2 if self.batch_size else 1e-3
+
     def update(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The update rule."""
         direction = self.direction(gradient)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, qr
+from scipy.linalg import lapack, qr, solve_triangular
 
 from .losses import squared, squared_derivative
 from .moments import EPS, Moments, triangle
@@ -12,6 +13,12 @@ from .objective import Evaluation, penalty
 from .threads import factoring
 
 Solver = Callable[[np.ndarray], np.ndarray]
+
+
+class Factored(NamedTuple):
+    solve: Solver  # G ↦ G·(XᵀX + ridge·I)⁻¹
+    constant: np.ndarray  # the columns that do not vary
+    dependent: np.ndarray  # the columns of which some are combinations of the others
 
 
 class Bowl:
@@ -44,16 +51,16 @@ class Bowl:
     def bottom(self) -> np.ndarray:
         """Solve (XᵀX + ridge·I)·Wᵀ = XᵀY. If many W fit equally well, give the shortest."""
         X, Y = self.spread[:, : self.d], self.spread[:, self.d :].T
-        W = self._solve(Y @ X)
+        W = self.factored.solve(Y @ X)
         for _ in range(2):  # solving again for what is left over wins back the rounded digits
-            W += self._solve((Y - W @ X.T) @ X - self.ridge * W)
+            W += self.factored.solve((Y - W @ X.T) @ X - self.ridge * W)
         b = self.centre[self.d :] - W @ self.centre[: self.d]
         return np.concatenate([b[:, None], W], axis=1)
 
     def straighten(self, gradient: np.ndarray) -> np.ndarray:
         """The gradient in whitened coordinates, where it points away from the very bottom."""
         mean, slope = self.centre[: self.d], gradient[:, :1]
-        W = self._solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
+        W = self.factored.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
         b = slope[:, 0] * (len(self.Y) / 2 * self.fit_intercept) - W @ mean
         return np.concatenate([b[:, None], W], axis=1)
 
@@ -72,31 +79,34 @@ class Bowl:
         return float(np.square(self.spread[:, self.d :]).sum()) / self.terms
 
     @cached_property
-    def _solve(self) -> Solver:
-        """G ↦ G·(XᵀX + ridge·I)⁻¹, by the quickest route that is accurate on this X."""
+    def factored(self) -> Factored:
+        """XᵀX + ridge·I, factored by the quickest route that is accurate on this X."""
         X = self.spread[:, : self.d]
         size = np.sqrt(np.einsum("ij,ij->j", X, X))
-        # Variation below this is only the rounding of the column's values, or of our sums.
+        # Variation below this is only rounding: of the column's values, of the arithmetic that
+        # made them (a total, say), or of our sums.
         level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])
-        noise = self.moments.rounding * level + 100 * EPS * size
+        noise = (self.moments.rounding + 8 * EPS) * level + 100 * EPS * size
         varies = size > noise
-        if not varies.any():
-            return np.zeros_like
-        if not varies.all():  # a constant column keeps a weight of zero
+        constant, varying = np.flatnonzero(~varies), np.flatnonzero(varies)
+        if not len(varying):
+            return Factored(np.zeros_like, constant, varying)
+        if len(constant):  # a constant column keeps a weight of zero
             X, noise = X[np.ix_(X[:, varies].any(axis=1), varies)], noise[varies]
 
-        def factor() -> Solver:
-            quick = _wide(X, self.ridge) if len(X) < len(noise) else _tall(X, self.ridge, noise)
-            return quick or _collinear(X, self.ridge, noise)
+        def factor() -> tuple[Solver, np.ndarray]:
+            wide = len(X) < len(noise)
+            quick = _wide(X, self.ridge) if wide else _tall(X, self.ridge, noise)
+            return (quick, np.full(len(noise), wide)) if quick else _collinear(X, self.ridge, noise)
 
-        solve = factoring(X, factor)
+        solve, dependent = factoring(X, factor)
 
         def with_zeros(G: np.ndarray) -> np.ndarray:
             W = np.zeros(G.shape)
             W[:, varies] = solve(G[:, varies])
             return W
 
-        return solve if len(noise) == self.d else with_zeros
+        return Factored(with_zeros if len(constant) else solve, constant, varying[dependent])
 
 
 def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
@@ -118,14 +128,22 @@ def _wide(X: np.ndarray, ridge: float) -> Solver | None:
     return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
 
 
-def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver:
-    """The route that always works: keep the directions that stand out from rounding noise."""
+def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[Solver, np.ndarray]:
+    """The route that always works: keep the directions that stand out from rounding noise.
+
+    It also says which columns take part in a linear dependence.
+    """
     R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
-    kept = R[: np.count_nonzero(np.abs(R.diagonal()) > 1.0), np.argsort(order)] * noise
+    rank = np.count_nonzero(np.abs(R.diagonal()) > 1.0)
+    kept = R[:rank, np.argsort(order)] * noise
+    R = R / np.linalg.norm(R, axis=0)
+    mixes = solve_triangular(R[:rank, :rank], R[:rank, rank:], check_finite=False)
+    dependent = np.ones(len(noise), bool)
+    dependent[order[:rank]] = (np.abs(mixes) > 1e-6).any(axis=1)
     # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
     # Beyond that, length would be saved by giving large weights to the rounding of large columns.
     units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / 1e6)
     basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
     R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
     whiten = basis @ lapack.dtrtri(R)[0]
-    return lambda G: G @ whiten @ whiten.T
+    return (lambda G: G @ whiten @ whiten.T), dependent

@@ -44,6 +44,8 @@ def summarise(X: np.ndarray, Y: np.ndarray) -> Moments:
     values = table[:, 1:]
     with np.errstate(all="ignore"):
         mean = values.sum(axis=0) / n
+        # The sum's rounding would stay behind in every centred row, and look like variation.
+        mean += (values - mean).sum(axis=0) / n
     if not np.abs(mean).max() < 1e150:
         raise non_finite_error(X)
     # Small data and wide data stand in for themselves.

@@ -18,6 +18,13 @@ def feature_name(names: Sequence[str] | None, column: int) -> str:
     return names[column] if names else f"x{column}"
 
 
+def listed(names: Sequence[str] | None, columns: np.ndarray) -> str:
+    """Some columns by name, as in `x0, x1 and x4`. A long list is cut short."""
+    shown = [feature_name(names, column) for column in columns[: 8 if len(columns) <= 8 else 5]]
+    shown += [f"{len(columns) - 5:,} more"] * (len(columns) > 8)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
 def _sum(terms: Sequence[str]) -> str:
     rest = (f" − {term[1:]}" if term.startswith("−") else f" + {term}" for term in terms[1:])
     return terms[0] + "".join(rest)
