@@ -16,7 +16,7 @@ from sklearn.model_selection import train_test_split
 import linlearn as ll
 
 pytestmark = pytest.mark.filterwarnings("ignore::linlearn.ConvergenceWarning")
-VERSION_1 = Path(__file__).parent / "version-1.npz"
+VERSION_1 = Path(__file__).parent / "version-1" / "perceptron.npz"
 
 
 @pytest.fixture
