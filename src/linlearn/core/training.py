@@ -1,11 +1,7 @@
 """The one training loop: it runs any trainer, keeps the history and watches a validation set."""
 
-import warnings
-from pathlib import Path
-from sys import _getframe
-
 from .checks import non_finite_error
-from .errors import ConvergenceWarning
+from .errors import ConvergenceWarning, warn
 from .history import History
 from .objective import Objective
 from .progress import Progress
@@ -50,7 +46,7 @@ def train(
     history.reason, history.message = outcome.reason, outcome.message
     history.optimum = outcome.optimum
     if outcome.warn:
-        warnings.warn(outcome.message, ConvergenceWarning, stacklevel=_first_outside_frame())
+        warn(outcome.message, ConvergenceWarning)
     return outcome
 
 
@@ -59,11 +55,3 @@ def _validate(step: Step, validation: Objective) -> None:
     if not loss < float("inf"):
         raise non_finite_error(validation.X)
     step.validation_loss, step.validation_mistakes = loss, mistakes
-
-
-def _first_outside_frame() -> int:
-    """The stack level at which a warning points at the caller's own line."""
-    package, level = str(Path(__file__).parents[1]), 1
-    while _getframe(level).f_code.co_filename.startswith(package):
-        level += 1
-    return level
