@@ -81,13 +81,12 @@ def test_weight_maps_are_centred_and_in_true_colours():
     assert ll.plots.weight_maps(likes_blue)[0].images[0].get_array()[0, 0].tolist() == [0, 0.5, 1]
 
 
-def test_a_rarely_lit_pixel_does_not_bleach_the_map(rng):
-    X = rng.integers(0, 256, (200, 4)) * [1, 1, 1, 1e-4]
-    model = ll.LogisticRegression().fit(X, X @ [1, 1, 1, 1e4] > 500)
+def test_weight_maps_show_every_weight_as_it_is():
+    digits = ll.datasets.load_digits().only(0, 1)
+    model = ll.LogisticRegression().fit(digits.X, digits.y)
     image = ll.plots.weight_maps(model)[0].images[0]
     assert_array_equal(image.get_array().ravel(), model.coef_[0])
-    assert image.get_clim()[1] <= model.coef_[0, :3].max()
-    assert image.get_alpha().ravel().round(2).tolist() == [1, 1, 1, 0]
+    assert image.get_alpha() is None
 
 
 def test_a_prediction_is_explained():

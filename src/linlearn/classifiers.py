@@ -14,6 +14,7 @@ from .core.optimum import minimise, separable
 from .core.rates import choose_rate, stable_rate_advice
 from .core.standard import Standard, measure_columns
 from .core.step import Outcome, Step, Trainer
+from .core.streams import follow_columns, remember_columns
 from .estimator import Task
 from .kinds import Classifier
 
@@ -25,8 +26,9 @@ class LinearClassifier(Classifier):
     Args:
         loss: An `ll.Loss`, or "logistic" (softmax for three classes or more), "hinge",
             "squared_hinge" or "squared". All but softmax train each class against the rest.
-        l2: The strength of the penalty on W. "auto" penalises the weights that standardised
-            features would have, so the answer does not depend on their units.
+        l2: The strength of the penalty on W. "auto" measures each weight in units of its
+            column's spread, so the answer does not depend on the units. With a numeric
+            `learning_rate`, "auto" is no penalty, as in the textbook update.
         solver: "gd" is gradient descent. "auto" uses the loss's curvature to reach the optimum
             quickly, unless one of the next three settings asks for gradient descent.
         learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
@@ -63,16 +65,19 @@ class LinearClassifier(Classifier):
         )
         if self.l2 != "auto":
             objective.l2 = float(self.l2)
-            if self.learning_rate != "auto":  # the textbook's way needs no look at the data
-                return (yield from self._descend(task, None))
-        standard = measure_columns(objective.X, objective.importance, count, task.state)
+        if self.learning_rate != "auto":  # the textbook's way needs no look at the data
+            return (yield from self._descend(task, None))
+        standard = measure_columns(objective.X, objective.importance, count)
+        state = remember_columns(standard)
+        if task.state is not None:
+            standard, state = follow_columns(task.state, standard, task.start)
         if self.l2 == "auto":
             objective.l2 = default_penalty(standard)
         if self._descends() or task.state is not None:
             outcome = yield from self._descend(task, standard)
         else:
             outcome = yield from minimise(objective, task.start, standard, self.tol, self.epochs)
-        outcome.state = standard.state()
+        outcome.state = state
         return outcome
 
     def _descend(self, task: Task, standard: Standard | None) -> Trainer:
@@ -190,10 +195,10 @@ class LinearSVM(LinearClassifier):
 
 
 def default_penalty(standard: Standard) -> np.ndarray:
-    """An l2 for each column of [b | W]: one strength, on the weights in standard units.
+    """An l2 for each column of [b | W]: strength·spread² / n.
 
-    Up to 100 features the strength is 1/n, as scikit-learn's default is after a StandardScaler.
-    Beyond that the features are mostly pixels, which repeat each other and so need more.
+    The strength is 1, like scikit-learn's default, until a row has over 150 values that differ
+    from their columns' medians. So many values repeat each other, as pixels do, and need more.
     """
-    strength = min(max((len(standard.mean) / 100) ** 2, 1.0), 1000.0) / standard.count
-    return strength * np.append(0.0, standard.scale**2)
+    strength = min(max((standard.share.sum() / 150) ** 2, 1.0), 1000.0)
+    return strength / standard.count * np.append(0.0, standard.typical**2)

@@ -16,7 +16,7 @@ from .core.history import History, Thinned
 from .core.losses import BY_NAME, Loss
 from .scorer import LinearScorer
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
 MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
 
@@ -60,7 +60,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Read what `save` wrote. No code in the file is ever run."""
     with Path(path).expanduser().open("rb") as file:
         try:
-            return _rebuild(*_unpack(file))
+            meta, arrays = _unpack(file)
+            if meta["version"] == 1:
+                _upgrade_version_1(meta, arrays)
+            return _rebuild(meta, arrays)
         except _Refusal as refusal:
             raise ValueError(f"Cannot load {path}: {refusal}.") from None
         except Exception as error:  # zip, NumPy and JSON report damage in a dozen types
@@ -99,6 +102,13 @@ def _unpack(file: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
                 f"{VERSION}. Upgrade linlearn"
             )
         return meta, {name: read(name) for name in meta["arrays"]}
+
+
+def _upgrade_version_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Fill in what version 2 added, in place."""
+    if "state_variance" in arrays:  # with no spread known, the standard deviation stands in
+        arrays["state_spread"] = arrays["state_share"] = 0 * arrays["state_variance"]
+        arrays["state_has_outliers"] = np.zeros(len(arrays["state_variance"]), bool)
 
 
 def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:

@@ -54,6 +54,7 @@ class Objective:
             return
         if standard is None or (
             (np.abs(standard.mean * standard.unit) < 100).all()
+            and not standard.has_outliers.any()
             and 1e-9 < standard.scale.min() <= standard.scale.max() < 1e9
         ):
             self.dtype = np.float32

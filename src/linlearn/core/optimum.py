@@ -78,7 +78,7 @@ def _route(objective: Objective, start: Point, standard: Standard, tol: float) -
 def _narrowly(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
     narrow, widen = narrowed(objective, standard)
     zeros = np.zeros((len(start[0]), 1 + narrow.X.shape[1]))
-    standard = measure_columns(narrow.X, narrow.importance, standard.count, None)
+    standard = measure_columns(narrow.X, narrow.importance, standard.count)
     for weights, there, rule in _route(narrow, (zeros, narrow.evaluate(zeros)), standard, tol):
         yield widen(weights), there, rule
 

@@ -8,18 +8,31 @@ import numpy as np
 
 from .blocks import row_blocks, sum_over
 from .checks import non_finite_error
+from .spread import ROUNDING, measure_spread
 
 
 @dataclass
 class Standard:
-    count: float
+    """Statistics of the columns of X."""
+
+    count: float  # of rows
     mean: np.ndarray
     variance: np.ndarray
+    spread: np.ndarray  # see `measure_spread`
+    share: np.ndarray  # of the rows, that differ from the median
+    # The columns whose variance is mostly that of a few far values. Standard units would squash
+    # their other rows, so `mean` and `variance` describe those rows instead.
+    has_outliers: np.ndarray
 
     @cached_property
     def varies(self) -> np.ndarray:
         """False for a column that is constant but for rounding."""
-        return self.variance > (1e-15 * self.mean) ** 2
+        return self.variance > (ROUNDING * self.mean) ** 2
+
+    @cached_property
+    def typical(self) -> np.ndarray:
+        """The spread; or the scale, where none is known, as in a stream of single rows."""
+        return np.where(self.share > 0, self.spread, self.scale)
 
     @cached_property
     def scale(self) -> np.ndarray:
@@ -50,18 +63,29 @@ class Standard:
         """The curvature that the penalty adds to each standardised weight."""
         return l2 / np.concatenate([[np.inf], self.scale**2])
 
-    def state(self) -> dict[str, np.ndarray]:
-        return {"count": np.array(self.count), "mean": self.mean, "variance": self.variance}
-
     def merge(self, other: "Standard") -> "Standard":
+        """The statistics of two sets of rows together."""
         count, gap = self.count + other.count, other.mean - self.mean
-        share = other.count / count
-        variance = (1 - share) * (self.variance + share * gap**2) + share * other.variance
-        return Standard(count, self.mean + share * gap, variance)
+        part = other.count / count
+        variance = (1 - part) * (self.variance + part * gap**2) + part * other.variance
+        # Medians cannot be merged. Their geometric mean is also little moved by one odd batch.
+        share = (1 - part) * self.share + part * other.share
+        theirs = part * other.share / np.maximum(share, 1e-300)
+        spread = self.spread ** (1 - theirs) * other.spread**theirs
+        outliers = self.has_outliers | other.has_outliers
+        return Standard(count, self.mean + part * gap, variance, spread, share, outliers)
 
 
-def measure_columns(X: np.ndarray, importance: Any, count: float, earlier: Any) -> Standard:
-    """Each column's mean and variance, in one pass, joined to an `earlier` state if any."""
+def measure_columns(X: np.ndarray, importance: Any, count: float) -> Standard:
+    mean, variance = _mean_and_variance(X, importance)
+    median, spread, share = measure_spread(X, importance, count, variance > 0)
+    ordinary = 2 * share * spread**2  # about the variance of bell-shaped data with this spread
+    outliers = (variance > 10 * ordinary) & (share > 0)
+    mean, variance = np.where(outliers, median, mean), np.where(outliers, ordinary, variance)
+    return Standard(count, mean, variance, spread, share, outliers)
+
+
+def _mean_and_variance(X: np.ndarray, importance: Any) -> tuple[np.ndarray, np.ndarray]:
     # Differences from a real row stay small however far the data is from zero.
     pixels = X.dtype.itemsize == 1 and X.shape[1] >= 256 and importance is None
     dtype = np.float32 if pixels else np.float64
@@ -79,9 +103,4 @@ def measure_columns(X: np.ndarray, importance: Any, count: float, earlier: Any) 
     if not np.isfinite(squares).all():
         raise non_finite_error(X)
     offset = total / len(X)
-    standard = Standard(count, origin + offset, np.maximum(squares / len(X) - offset**2, 0.0))
-    if earlier:
-        return Standard(float(earlier["count"]), earlier["mean"], earlier["variance"]).merge(
-            standard
-        )
-    return standard
+    return origin + offset, np.maximum(squares / len(X) - offset**2, 0.0)

@@ -31,8 +31,7 @@ def weight_maps(model: Any, size: Size = None, *, ax: Any = None) -> np.ndarray:
     """Each row of W as a picture, all on one scale that is centred at zero.
 
     For grey pictures, red pixels raise the score and blue ones lower it. For colour pictures,
-    mid-grey is zero, and each map shows the colours that raise its score. Grey pixels that
-    hardly varied in training are faded, where the model recorded that.
+    mid-grey is zero, and each map shows the colours that raise its score.
 
     Args:
         model: A fitted model, a `LinearScorer` or a `Step`.
@@ -43,16 +42,9 @@ def weight_maps(model: Any, size: Size = None, *, ax: Any = None) -> np.ndarray:
     maps = vector_to_image(scorer.W, size_of(scorer, size))
     if len(maps) > MAX_MAPS:
         raise ValueError(f"{len(maps)} maps are too many to read; the limit is {MAX_MAPS}.")
-    # The default penalty lets a rarely lit pixel have a large weight, which seldom counts.
-    variance = getattr(model, "_state", {}).get("variance") if maps.ndim == 3 else None
-    spread = (
-        np.ones(maps.shape[1:]) if variance is None else variance.reshape(maps.shape[1:]) ** 0.5
-    )
-    presence = np.minimum(2 * spread / (spread.max() or 1), 1)
-    grid, limit = panels(ax, len(maps)), colour_limit(maps[:, presence == 1])
+    grid, limit = panels(ax, len(maps)), colour_limit(maps)
     for panel, values, name in zip(grid, maps, scorer.score_names):
         image = signed_picture(panel, values, limit)
-        image.set_alpha(presence if presence.min() < 1 else None)
         panel.set_title(plain(name), fontsize="medium")
     if maps.ndim == 3:
         grid[0].figure.colorbar(image, ax=list(grid), label="weight", extend="both", shrink=0.8)

@@ -1,0 +1,96 @@
+"""How far each column's values lie from its middle, measured so that an outlier has no say."""
+
+import numpy as np
+
+from .blocks import row_blocks, rows_of, sum_over
+
+SAMPLE_ROWS = 1000  # enough to estimate a median distance to about 4%
+ROUNDING = 1e-15  # values that differ by less than this share are the same value
+
+
+def measure_spread(
+    X: np.ndarray, importance: np.ndarray | None, count: float, varies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's median, its spread, and the share of rows that differ from the median.
+
+    The spread is the median distance from the median, among the rows that differ from it. So a
+    0/1 column has a spread of 1 however rare its ones are. The pixels of pictures all get the
+    range from black to white, and count as differing in every row.
+    """
+    rows, d = _sample(len(X), importance, count), X.shape[1]
+    sample = rows_of(X, rows)
+    if shades := _range_of_pixels(sample):
+        return np.zeros(d), np.full(d, shades), np.ones(d)
+    median, spread, share = np.zeros((3, d))
+
+    def fill(columns: slice) -> tuple[()]:
+        values = sample[:, columns].T.astype(np.float64, order="C")
+        values.sort()
+        median[columns] = middle = _middle(values, np.zeros(len(values), int))
+        values -= middle[:, None]
+        distances = np.abs(values, out=values)
+        distances.sort()
+        same = (distances <= ROUNDING * np.abs(middle)[:, None]).sum(axis=1)
+        spread[columns], share[columns] = _middle(distances, same), 1 - same / len(sample)
+        return ()
+
+    sum_over(row_blocks(d, len(sample)), fill)
+    if len(rare := np.flatnonzero(varies & (share == 0))):
+        spread[rare], share[rare] = _mean_distance(X, importance, rare, median[rare])
+    return median, spread, share
+
+
+def _middle(ordered: np.ndarray, skipped: np.ndarray) -> np.ndarray:
+    """The median of each sorted row, leaving out its first `skipped` values."""
+    each, last = np.arange(len(ordered)), ordered.shape[1] - 1
+    ends = np.minimum(skipped, last) + last
+    return (ordered[each, ends // 2] + ordered[each, (ends + 1) // 2]) / 2
+
+
+def _sample(n: int, importance: np.ndarray | None, count: float) -> slice | np.ndarray:
+    """The rows to measure. A row of weight 2 is taken twice, or twice as often."""
+    if importance is None and n <= SAMPLE_ROWS:
+        return slice(None)
+    # One row from each of many equal stretches, at a random place, because data can be periodic.
+    places = (np.arange(SAMPLE_ROWS) + np.random.default_rng(0).random(SAMPLE_ROWS)) / SAMPLE_ROWS
+    if importance is None:
+        return (places * n).astype(int)
+    repeats = importance * (count / n)
+    if count <= SAMPLE_ROWS and np.allclose(repeats, repeats.round()):
+        return np.repeat(np.arange(n), repeats.round().astype(int))
+    return np.searchsorted(np.cumsum(importance), places * n)
+
+
+def _range_of_pixels(sample: np.ndarray) -> float:
+    """White minus black, if the rows look like pictures; otherwise zero.
+
+    Pictures have at least 8 × 8 columns and from 11 to 256 shades, and three in four of the
+    columns that vary run over half of the range. A yes-or-no column beside them shows a table.
+    """
+    if sample.shape[1] < 64:
+        return 0.0
+    shades = np.unique(sample[:: 1 + sample.size // 30_000].astype(np.float64))
+    if not 10 < len(shades) <= 256:
+        return 0.0
+    low, high = sample.min(axis=0), sample.max(axis=0)
+    spans, whole = np.subtract(high, low, dtype=np.float64), float(high.max()) - float(low.min())
+    narrow = (spans > 0) & (spans <= whole / 2)
+    if narrow.sum() > np.count_nonzero(spans) / 4:
+        return 0.0
+    lows, highs = ((sample[:, narrow] == end[narrow]).sum(axis=0) for end in (low, high))
+    yes_or_no = (lows + highs == len(sample)) & (np.minimum(lows, highs) >= 10 + len(sample) / 100)
+    return 0.0 if yes_or_no.any() else whole
+
+
+def _mean_distance(
+    X: np.ndarray, importance: np.ndarray | None, columns: np.ndarray, median: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spread and the share of columns that differ in too few rows to show in the sample."""
+
+    def sums(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        distances = np.abs(X[rows][:, columns] - median)
+        weight = np.ones(len(distances)) if importance is None else importance[rows]
+        return weight @ distances, weight @ (distances > ROUNDING * np.abs(median))
+
+    total, differing = sum_over(row_blocks(*X.shape), sums)
+    return total / np.maximum(differing, 1e-300), differing / len(X)

@@ -1,0 +1,86 @@
+"""What partial_fit remembers of the batches before: their columns, and their classes."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from .errors import warn
+from .scores import winners
+from .standard import Standard
+
+State = dict[str, Any]
+
+WINDOW = 32  # rows, the fewest from which anything is concluded
+
+
+def remember_columns(standard: Standard, prefix: str = "") -> State:
+    return {
+        prefix + each.name: np.asarray(getattr(standard, each.name)) for each in fields(standard)
+    }
+
+
+def _recall(state: State, prefix: str) -> Standard | None:
+    if prefix + "count" not in state:
+        return None
+    return Standard(**{each.name: state[prefix + each.name] for each in fields(Standard)})
+
+
+def follow_columns(state: State, batch: Standard, weights: np.ndarray) -> tuple[Standard, State]:
+    """The column statistics to train this batch with, and the state for the next.
+
+    They describe an older run of rows and the recent ones. Once the recent rows are a third of
+    the stream they replace the older, so a start in other units is soon forgotten. Where that
+    start was in far smaller units, its `weights` are scaled down, in place.
+    """
+    older, recent = _recall(state, ""), _recall(state, "recent_")
+    forgotten = state.get("forgotten", np.zeros(()))
+    if older and older.count >= WINDOW:
+        batch = _tamed(batch, older)
+    recent = recent.merge(batch) if recent else batch
+    total = float(forgotten + recent.count + (older.count if older else 0))
+    if older and recent.count < max(WINDOW, total / 3):
+        standard = older.merge(recent)
+        state = remember_columns(older) | remember_columns(recent, "recent_")
+    else:
+        if older:
+            growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
+            weights[:, 1:] /= np.where(growth > 30, growth, 1.0)
+        standard, forgotten = recent, np.array(total - recent.count)
+        state = remember_columns(recent)
+    return replace(standard, count=total), state | {"forgotten": forgotten}
+
+
+def _tamed(batch: Standard, older: Standard) -> Standard:
+    """A batch too small to have a spread of its own may be one outlier. Limit its pull."""
+    reach = np.where(older.varies & (batch.count < 5), 10 * older.typical, np.inf)
+    return replace(
+        batch,
+        mean=np.clip(batch.mean, older.mean - reach, older.mean + reach),
+        variance=np.minimum(batch.variance, reach**2),
+        spread=np.minimum(batch.spread, reach),
+    )
+
+
+def follow_classes(state: State, signs: np.ndarray, partial: bool) -> State:
+    """Count each class among the earlier rows and the latest, and warn if they differ widely."""
+    counts = np.bincount(winners(signs), minlength=max(2, signs.shape[1]))
+    earlier, latest = state.get("class_counts", np.zeros((2, len(counts)), int))
+    latest = latest + counts
+    if latest.sum() < WINDOW and partial:
+        return {"class_counts": np.array([earlier, latest])}
+    if earlier.any() and _differ(np.array([earlier, latest])):
+        warn(
+            "The latest rows hold very different classes from the earlier ones, as they do when "
+            "data is sorted by class. partial_fit then forgets the earlier classes. Shuffle the "
+            "rows before you cut them into batches."
+        )
+    return {"class_counts": np.array([earlier + latest, 0 * latest])}
+
+
+def _differ(counts: np.ndarray) -> bool:
+    """Whether two rows of counts differ by over half, and by far more than chance (a G-test)."""
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))[counts > 0] / counts.sum()
+    G = 2 * counts[counts > 0] @ np.log(counts[counts > 0] / expected)
+    return bool(np.abs(shares[0] - shares[1]).sum() / 2 > 0.5 and 40 + 3 * counts.shape[1] < G)
