@@ -43,17 +43,19 @@ def summarise(X: np.ndarray, Y: np.ndarray) -> Moments:
     table = np.concatenate([np.zeros((n, 1)), X, Y], axis=1, dtype=np.float64)
     values = table[:, 1:]
     with np.errstate(all="ignore"):
-        mean = values.sum(axis=0) / n
-        # The sum's rounding would stay behind in every centred row, and look like variation.
-        mean += (values - mean).sum(axis=0) / n
+        # Differences from a real row are exact for a constant column, whose mean is rounded. That
+        # rounding would stay behind in every centred row, and look like variation.
+        values -= (origin := values[0].copy())
+        offset = values.sum(axis=0) / n
+        mean = origin + offset
     if not np.abs(mean).max() < 1e150:
         raise non_finite_error(X)
     # Small data and wide data stand in for themselves.
     if n > d:
-        return _moments(n, mean, values - mean, rounding)
+        return _moments(n, mean, values - offset, rounding)
     # Centred rows sum to zero, so one is redundant, and wide data would look singular.
     # This shift (a Householder reflection) shares the first among the others.
-    values[1:] -= mean + (values[0] - mean) / (n**0.5 + 1)
+    values[1:] -= offset - offset / (n**0.5 + 1)
     table[0] = n**0.5 * np.append(1.0, mean)
     return Moments(n, mean, table, rounding)
 
