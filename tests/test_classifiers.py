@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from conftest import noisy_classes
 from numpy.testing import assert_allclose
+from oracles import Problem, default_l2
 from scipy import optimize, special
 from sklearn import datasets, linear_model, metrics, svm
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -163,12 +164,24 @@ def test_a_numeric_rate_gives_the_textbook_iterates(batch_size, momentum, classe
 
 @pytest.mark.parametrize("loss", ["logistic", "squared_hinge", "hinge"])
 @pytest.mark.parametrize("settings", [{"solver": "gd"}, {"batch_size": 32}, {"momentum": 0.9}])
-def test_auto_descent_gets_near_the_optimum_on_raw_data(loss, settings):
+def test_auto_descent_arrives_on_raw_data_or_says_that_it_has_not(loss, settings):
     X, y = datasets.load_breast_cancer(return_X_y=True)
-    best, found = (
-        ll.LinearClassifier(loss, **s).fit(X, y).history_.loss[-1] for s in ({}, settings)
-    )
-    assert best * (1 - 1e-6) < found < best * (1.01 if loss == "logistic" else 1.1)
+    problem = Problem(loss, X, y, np.ones(len(X)), default_l2(X, np.ones(len(X))))
+    model, best = ll.LinearClassifier(loss, **settings), problem.lowest()
+    if model.batch_size and loss != "logistic":
+        with pytest.warns(ll.ConvergenceWarning, match="has not arrived.* default solver reaches"):
+            assert 1.01 * best < problem.of_model(model.fit(X, y)) < 1.15 * best
+    else:
+        assert problem.of_model(model.fit(X, y)) < best * (1.01 if model.batch_size else 1.001)
+        assert model.history_.reason == "converged"
+    assert model.history_.optimum == pytest.approx(best, rel=1e-5)
+
+
+def test_a_rate_too_small_to_move_has_not_converged():
+    X, y = noisy_classes(100, 3, 2)
+    with pytest.warns(ll.ConvergenceWarning, match="has not arrived"):
+        model = ll.LogisticRegression(learning_rate=1e-12, epochs=50).fit(X, y)
+    assert model.history_.reason == "epoch_limit"
 
 
 def test_a_rate_that_climbs_says_so():
@@ -202,9 +215,10 @@ def test_the_default_does_not_depend_on_units():
 )
 def test_raw_data_does_as_well_as_scikit_learn_with_a_scaler(name, ours, theirs):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
-    peer = make_pipeline(StandardScaler(), theirs(max_iter=10_000)).fit(X, y)
-    assert ours().fit(X, y).score(X_test, y_test) >= peer.score(X_test, y_test) - 0.005
+    splits = StratifiedShuffleSplit(5, test_size=0.25, random_state=0)
+    peer = make_pipeline(StandardScaler(), theirs(max_iter=10_000))
+    raw, scaled = (cross_val_score(model, X, y, cv=splits).mean() for model in (ours(), peer))
+    assert raw >= scaled - 0.005
 
 
 @pytest.mark.filterwarnings("ignore:The perceptron has not separated")

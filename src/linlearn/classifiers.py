@@ -9,12 +9,16 @@ import numpy as np
 from .core import losses
 from .core.checks import require_choice, require_count, require_descent_settings, require_number
 from .core.descent import Descent
+from .core.errors import warn
 from .core.importance import row_importance
-from .core.optimum import minimise, separable
+from .core.optimum import minimise
+from .core.outliers import outlier_warning
 from .core.rates import choose_rate, stable_rate_advice
+from .core.separation import separable
 from .core.standard import Standard, measure_columns
 from .core.step import Outcome, Step, Trainer
 from .core.streams import follow_columns, remember_columns
+from .core.verdict import Verdict
 from .estimator import Task
 from .kinds import Classifier
 
@@ -77,6 +81,10 @@ class LinearClassifier(Classifier):
             outcome = yield from self._descend(task, standard)
         else:
             outcome = yield from minimise(objective, task.start, standard, self.tol, self.epochs)
+        if outcome.reason == "converged" and (
+            warning := outlier_warning(objective, outcome.weights, standard, task.feature_names)
+        ):
+            warn(warning)
         outcome.state = state
         return outcome
 
@@ -97,25 +105,24 @@ class LinearClassifier(Classifier):
             descent.rng = task.random(self.random_state)
         if auto and standard:
             choose_rate(descent, task.start, standard, partial)
-        runs_on = self.epochs and not auto
+        runs_on, verdict = self.epochs and not auto, Verdict(descent, standard)
 
         def arrived(step: Step) -> bool:
-            return not runs_on and (descent.arrived() or bool(separable(objective, step)))
+            return not (runs_on or partial) and verdict.is_done(step)
 
         epochs = 1 if partial else self.epochs or (500 if size else 5000)
         start, _, step = yield from descent.run(task.start, epochs, arrived, task.watch)
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.")
-        message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"
         if step.loss > start.loss * 1.001 and not auto:
-            message += f", above the {start.loss:.6g} it started from. {advice()}"
+            message = (
+                f"After {step.epoch:,} epochs the loss is {step.loss:.6g}, above the "
+                f"{start.loss:.6g} it started from. {advice()}"
+            )
             return Outcome(step.weights, "epoch_limit", message, warn=True)
         if not runs_on and (ending := separable(objective, step)):
             return ending
-        if descent.arrived():
-            return Outcome(step.weights, "converged", f"{message}, and it has levelled off.")
-        message += ", and it has not levelled off. More epochs or the default solver go further."
-        return Outcome(step.weights, "epoch_limit", message, warn=self.epochs is None)
+        return verdict.outcome(step, epochs_were_chosen=self.epochs is not None)
 
     def fit(
         self, X: Any, y: Any, init: Any = None, *, sample_weight: Any = None, validation: Any = None
@@ -153,8 +160,7 @@ class LinearClassifier(Classifier):
         loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
         if loss in (losses.LOGISTIC, losses.SOFTMAX):
             return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
-        own_on_one_score = outputs == 1 and loss not in losses.BY_NAME.values()
-        if own_on_one_score and np.ndim(loss.value(np.zeros((2, 2)), 2 * np.eye(2) - 1)) == 1:
+        if outputs == 1 and loss not in losses.BY_NAME.values() and losses.compares_classes(loss):
             return losses.on_one_score(loss)
         return loss
 
@@ -197,8 +203,9 @@ class LinearSVM(LinearClassifier):
 def default_penalty(standard: Standard) -> np.ndarray:
     """An l2 for each column of [b | W]: strength·spread² / n.
 
-    The strength is 1, like scikit-learn's default, until a row has over 150 values that differ
-    from their columns' medians. So many values repeat each other, as pixels do, and need more.
+    A strength of 2 is about scikit-learn's default after a StandardScaler. It grows where a row
+    has hundreds of values that differ from their columns' medians, because so many repeat each
+    other, as pixels do. A long row of word counts is mostly zeros, and needs no more.
     """
-    strength = min(max((standard.share.sum() / 150) ** 2, 1.0), 1000.0)
+    strength = min(max((standard.share.sum() / 100) ** 2, 2.0), 1000.0)
     return strength / standard.count * np.append(0.0, standard.typical**2)

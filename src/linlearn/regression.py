@@ -72,11 +72,8 @@ class LinearRegression(Regressor):
         close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
         runs_on = self.epochs and self.learning_rate != "auto"
 
-        def stuck() -> bool:
-            return descent.plateaus >= 10
-
         def arrived(step: Step) -> bool:
-            return not runs_on and (step.loss <= close or stuck())
+            return not runs_on and (step.loss <= close or descent.stuck())
 
         epochs = 1 if partial else self.epochs or 1000
         start, last, step = yield from descent.run(task.start, epochs, arrived, task.watch)
@@ -88,12 +85,14 @@ class LinearRegression(Regressor):
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.", optimum=optimum)
         within = optimum * (1 + descent.tolerance) + 1e-16 * spread
-        reason = "converged" if step.loss <= (within if stuck() else close) else "epoch_limit"
+        reason = (
+            "converged" if step.loss <= (within if descent.stuck() else close) else "epoch_limit"
+        )
         message = (
             f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}; "
             f"the optimum is {optimum:,.7g}."
         )
-        if stuck() and reason != "converged":
+        if descent.stuck() and reason != "converged":
             message = f'Gradient descent has stalled. {message} Use solver="exact" alone.'
             return Outcome(step.weights, "stalled", message, warn=True, optimum=optimum)
         if far:

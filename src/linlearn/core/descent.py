@@ -9,6 +9,7 @@ import numpy as np
 from .blocks import row_blocks, rows_of
 from .checks import non_finite_error, require_finite
 from .errors import DivergenceError
+from .evidence import RESTART, is_far
 from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective
 from .step import Step
@@ -28,6 +29,9 @@ class Descent:
     # With learning_rate="auto": the change of coordinates, and how high the rate may adapt.
     straighten: Callable[[np.ndarray], np.ndarray] | None = None
     max_rate: float | None = None
+    # Where curvature changes along the way, the coordinates for other weights, and how often.
+    renew: Callable[[np.ndarray], Callable[[np.ndarray], np.ndarray]] | None = None
+    renewal: int = 1
     fit_intercept: bool = True
     velocity: np.ndarray | float = 0.0
     level: float = 1e-7  # the share of the loss that ten epochs must gain to count as progress
@@ -65,7 +69,12 @@ class Descent:
         too_high = max(start.loss, at_zero) * (1e6 if self.objective.classifies else 1e4)
         for epoch in range(1, epochs + 1):
             last, there = step, here
-            if self.batch_size is None:
+            if self.renew and epoch > 1 and epoch % self.renewal == 0:
+                self.straighten = self.renew(weights)
+            if epoch == 1 and self.max_rate and not self.shortcut and is_far(here.loss, at_zero):
+                here = self.evaluate(weights := 0 * weights)
+                step = Step(1, 1, weights, here.loss, here.mistakes, last.weights, rule=RESTART)
+            elif self.batch_size is None:
                 with np.errstate(all="ignore"):  # an overflow is reported as divergence
                     weights = self.update(weights, there.gradient)
                 here = self.evaluate(weights)
@@ -105,7 +114,13 @@ class Descent:
 
     def arrived(self) -> bool:
         """Whether the loss has levelled off; if the rate adapts, at several rates in turn."""
-        return self.levelled() if self.max_rate is None else self.plateaus >= 4
+        if self.max_rate is None:
+            return self.levelled()
+        return self.plateaus >= (4 if self.batch_size else 2)
+
+    def stuck(self) -> bool:
+        """Whether the rate has been cut so often that no step can matter any more."""
+        return self.plateaus >= 10
 
     def levelled(self) -> bool:
         lowest = self.lowest

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .blocks import row_blocks, rows_of, sum_over
-from .losses import CurvedLoss
+from .losses import HINGE, CurvedLoss
 from .objective import Objective
 from .standard import Standard
 
 MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
+LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing by zero
 
 
 def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
@@ -22,9 +23,12 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
         _, scores, signs = objective.scored(rows, cast)
         if isinstance(loss, CurvedLoss):
             bends = loss.curvature(scores, signs)
+        elif loss is HINGE:  # of the parabola that lies above it and touches it at this score
+            bends = 0.5 / np.maximum(np.abs(1 - signs * scores), 1e-3)
         else:  # measured across a margin's width, so that a corner counts too
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
-            bends = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid) + 1e-4
+            bends = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)
+            bends += 1e-4 / (1 + scores**2)  # fading, or an outlier would never stop counting
         result[rows] = objective.weighted(bends, rows)
         return ()
 
@@ -66,6 +70,7 @@ class Hessian:
         for part in row_blocks(len(self.rows), len(H), size=2**20):
             Z = self._Z(part, self.objective.dtype)
             H += np.dot(Z.T, Z)
+        np.fill_diagonal(H, H.diagonal() * (1 + 30 * np.finfo(self.objective.dtype).eps))
         try:
             return np.linalg.cholesky(H).T
         except np.linalg.LinAlgError:
@@ -73,9 +78,11 @@ class Hessian:
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """H⁻¹·gradient."""
-        if len(self.rows) > 0.7 * len(gradient):
+        weak_ridge = self.ridge[1:].min() < 1e-9 * self.roots @ self.roots
+        if len(self.rows) > 0.7 * len(gradient) or (weak_ridge and len(gradient) ** 2 < MAX_SIZE):
             return lapack.dpotrs(self.root(), gradient)[0]
-        # Fewer rows than features: Woodbury's identity needs only a square of the rows.
+        # Fewer rows than features: Woodbury's identity needs only a square of the rows. It
+        # divides by the ridge, and so needs one that is more than rounding.
         unit = np.append(self.ridge[1:].min(), self.ridge[1:]) ** -0.5
         Z, gradient = self._Z(slice(None), np.float64), gradient * unit
         Z *= unit
@@ -98,7 +105,7 @@ def class_hessian(
     # A rare feature may be missing from the sample, so no direction is taken to be flat.
     missed = 1.0 - chance[rows].mean() / stride if len(rows) else 1.0
     rounding = 1e3 * np.finfo(objective.dtype).eps
-    floor = total / len(bends) * (0.1 * missed * d / size + rounding) + 1e-11
+    floor = total / len(bends) * (0.1 * missed * d / size + rounding) + LEAST_CURVATURE
     roots = np.sqrt(bends[rows] / chance[rows] / len(bends))
     return Hessian(
         objective, standard, rows * stride, roots, standard.penalty(objective.l2) + floor

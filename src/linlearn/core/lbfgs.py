@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from .evidence import is_flat
+from .losses import SOFTMAX
 from .objective import Evaluation, Objective, Point
 from .standard import Standard
 from .threads import with_one_blas_thread
@@ -14,15 +16,14 @@ from .whitening import Whitening, whiten, whitening_cost
 
 def quasi_newton(
     objective: Objective, start: Point, standard: Standard, tol: float, budget: float
-) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point | None]:
-    """Ever lower points. Returns the last if `budget` passes were not enough to arrive."""
+) -> Generator[tuple[np.ndarray, Evaluation, str], None, tuple[Point, bool]]:
+    """Ever lower points, for about `budget` passes. Returns the last, and whether it is optimal."""
     outputs, one_matrix, passes = len(start[0]), whitening_cost(objective), 0
+    by_class = budget == np.inf or objective.loss is SOFTMAX  # else Newton's method is the better
     while passes < budget:
         # A better whitening is bought once the passes made have cost about as much.
         afforded = (3 * passes + 6 if one_matrix < 30 else passes) / one_matrix
-        matrices = (
-            outputs if passes and outputs <= afforded and budget == np.inf else int(afforded >= 1)
-        )
+        matrices = outputs if passes and outputs <= afforded and by_class else int(afforded >= 1)
         length = int(
             min(max(6, matrices and matrices * one_matrix, passes / 3), 60, max(6, budget - passes))
         )
@@ -33,11 +34,11 @@ def quasi_newton(
             yield *start, "L-BFGS"
         passes += length
         if arrived or (not points and objective.dtype is np.float64):
-            return None
+            return start, arrived or is_flat(objective, start[1], standard, tol)
         if not points:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
             start = start[0], objective.evaluate(start[0])
-    return start
+    return start, False
 
 
 def _lbfgs(
@@ -50,8 +51,10 @@ def _lbfgs(
     slope = whitening.gradient(here.gradient)
     # SciPy's first trial step has length 1; in these units that is Newton's step.
     unit = float(np.linalg.norm(slope))
-    if unit**2 <= 1e-4 * tol * abs(here.loss):
+    if unit**2 <= 1e-4 * tol * abs(here.loss) and is_flat(objective, here, whitening.standard, tol):
         return [], True
+    if not 0 < unit < np.inf:
+        return [], False
     points: list[Point] = []
     trial, last = (start, slope.ravel() / unit), (np.zeros(origin.size), slope.ravel() / unit)
     flatness, arrived = [1.0], False
@@ -74,11 +77,12 @@ def _lbfgs(
         last = u.copy(), gradient
         # In a bowl, the loss still to lose is at most gradient² / (2 × the lowest curvature).
         flatness.append(move @ move / max(move @ change, 1e-300))
-        arrived = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2 <= tol * abs(point[1].loss)
-        if arrived:
+        left = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2
+        arrived = left <= tol * abs(point[1].loss)
+        if arrived := arrived and is_flat(objective, point[1], whitening.standard, tol):
             raise StopIteration
 
     options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, 15)}
     options["maxls"] = 20 if objective.dtype is np.float64 else 5  # float32 fails sooner
     minimize(evaluate, last[0], jac=True, method="L-BFGS-B", callback=accept, options=options)
-    return [point for point in points if point[1].loss < here.loss], bool(arrived)
+    return [point for point in points if point[1].loss < here.loss or arrived], bool(arrived)

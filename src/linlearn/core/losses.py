@@ -166,6 +166,20 @@ def rounded_hinge(width: float) -> Loss:
     )
 
 
+def hinge_tangent(width: float) -> Loss:
+    """α·(1 − y·s), where α from 0 to 1 is the slope of the rounded hinge. Never above the hinge."""
+    slope = rounded_hinge(width).derivative
+    return Loss(lambda s, y: -y * slope(s, y) * hinge(s, y), slope, "hinge_tangent")
+
+
+def compares_classes(loss: Loss) -> bool:
+    """Whether one class's score changes the slope of another's, as it does in softmax."""
+    scores = np.random.default_rng(0).normal(scale=2.0, size=(60, 2))
+    signs = np.resize([1.0, -1.0, -1.0, 1.0], (60, 2))
+    before, after = (loss.derivative(scores * [1, flip], signs)[:, 0] for flip in (1, -1))
+    return not np.array_equal(before, after)
+
+
 def on_one_score(loss: Loss) -> Loss:
     """A loss that compares classes, for two classes that share a score: theirs are 0 and s."""
 

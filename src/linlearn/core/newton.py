@@ -1,42 +1,60 @@
 """Newton's method: weights ← weights − H⁻¹·gradient, where H is the Hessian."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 from scipy.linalg import lapack
 
 from .blocks import row_blocks, sum_over
-from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes
+from .evidence import NO_LOSS, PROVEN, is_flat
+from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .losses import SOFTMAX, CurvedLoss, balanced, softmax
 from .objective import Evaluation, Objective, Path, Point, penalty
 from .scores import all_scores, block_scores
 from .standard import Standard
+from .threads import factoring
 
-Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (weights, gradient) ↦ H⁻¹·gradient
+ROUNDING = 1e-12  # of the loss, as a share of it
+DAMPING = 1e-4
+MAX_IDLE_STEPS = 30  # that move only an outlier's score, and so leave the loss as it is
 
 
 def newton(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    weights, here = start
-    solve = (_all_classes if is_small(objective) else _class_by_class)(objective, standard)
-    while True:
-        move = standard.to_raw(solve(weights, standard.gradient(here.gradient)))
+    """It has arrived when a step gains less than `tol` and leaves a flat gradient."""
+    (weights, here), idle = start, 0
+    together = objective.loss is SOFTMAX or is_small(objective)
+    while idle < MAX_IDLE_STEPS:
+        if here.loss < NO_LOSS:
+            return True
+        solve = _all_classes if together else _class_by_class
+        move = standard.to_raw(
+            solve(objective, standard, weights, standard.gradient(here.gradient))
+        )
         gain = np.vdot(here.gradient, move)  # twice the fall in the loss, if it is a parabola
-        if not gain > tol * here.loss:
-            return
+        last = gain <= tol * here.loss and is_flat(objective, here, standard, tol)
+        if last and gain <= tol**2 * here.loss:
+            return True
         there = objective.evaluate(moved := weights - move)
-        if not (there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.4 * gain):
+        lands = there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.3 * gain
+        if not (lands or last):
             moved = weights - _best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
-        if there.loss < here.loss:
+        fall = here.loss - there.loss
+        if fall > 0 or (fall >= -ROUNDING * here.loss and objective.dtype is np.float64):
+            idle = 0 if fall > ROUNDING * here.loss else idle + 1
             weights, here = moved, there
             yield weights, here, "Newton's method"
+            if last or (gain <= tol * here.loss and is_flat(objective, here, standard, tol)):
+                return True
+        elif last:
+            return True
         elif objective.dtype is np.float64:
-            return
+            break
         else:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
-            here, solve = objective.evaluate(weights), _class_by_class(objective, standard)
+            here = objective.evaluate(weights)
+    return bool(gain <= PROVEN * here.loss) and is_flat(objective, here, standard, tol)
 
 
 def is_small(objective: Objective) -> bool:
@@ -47,50 +65,74 @@ def is_small(objective: Objective) -> bool:
 
 
 def newton_cost(objective: Objective) -> float:
-    """About how many passes over X a step costs, class by class; infinity if it cannot be made."""
+    """About how many passes over X a step costs; infinity if it cannot be made."""
     n, d = objective.X.shape
-    rows = n if n < 2 * d else n // 2
-    independent = isinstance(objective.loss, CurvedLoss) and objective.loss is not SOFTMAX
-    if not independent or min(rows, d) * d > MAX_SIZE or objective.targets.size > MAX_SIZE:
+    rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]
+    if not isinstance(objective.loss, CurvedLoss) or objective.targets.size > MAX_SIZE:
         return np.inf
-    return 3 + objective.targets.shape[1] * in_passes(objective, min(rows, d), max(rows, d))
+    if objective.loss is SOFTMAX:
+        side = (1 + d) * outputs
+        return 3 + in_passes(objective, side, n) if side**2 <= MAX_SIZE else np.inf
+    if min(rows, d) * d > MAX_SIZE:
+        return np.inf
+    return 3 + outputs * in_passes(objective, min(rows, d), max(rows, d))
 
 
-def _all_classes(objective: Objective, standard: Standard) -> Solver:
-    Z, X, signs = standard.rows(objective.X), objective.X, objective.targets.astype(float)
-    (n, width), outputs = Z.shape, signs.shape[1]
-    ridge = np.diag(np.concatenate([standard.penalty(objective.l2) + 1e-11] * outputs))
-    shares = objective.weighted(Z, slice(None)).T / n
-    loss: Any = objective.loss
+def _damping(gradient: np.ndarray) -> np.ndarray:
+    """A little curvature for each class, so that a direction with none still gives a finite step.
 
-    def solve(weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        scores, H = block_scores(X, weights), np.zeros(ridge.shape)
+    It vanishes with the gradient, and so does not slow the last steps (Levenberg and Marquardt).
+    """
+    return DAMPING * np.minimum(np.abs(gradient).max(axis=1, keepdims=True), 1) + LEAST_CURVATURE
+
+
+def _all_classes(
+    objective: Objective, standard: Standard, weights: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
+    """H⁻¹·gradient, with the Hessian of all the weights together."""
+    (outputs, width), loss = weights.shape, cast(CurvedLoss, objective.loss)
+    H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
+    for rows in row_blocks(len(objective.X), weights.size, size=2**20):
+        Z, scores = standard.rows(objective.X[rows]), block_scores(objective.X[rows], weights)
+        shares = objective.weighted(Z, rows).T / len(objective.X)
         if loss is SOFTMAX:  # raising one class's probability lowers the others'
             p = softmax(scores).T[:, None]
-            H -= (p * shares).reshape(-1, n) @ (p * Z.T).reshape(-1, n).T
-        for k, bends in enumerate(loss.curvature(scores, signs).T):
-            own = slice(k * width, (k + 1) * width)
-            H[own, own] = np.dot(shares * bends, Z)
-        move = lapack.dgesv(H + ridge, gradient.ravel())[2].reshape(outputs, width)
-        return balanced(move) if loss is SOFTMAX else move
+            pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
+            H -= pairs.reshape(H.shape)
+        else:
+            bends = loss.curvature(scores, objective.targets[rows].astype(float))
+            H[own, :, own] += (bends.T[:, None] * shares) @ Z
+    if loss is SOFTMAX:
+        # p·(1 − p) is p times the other classes' probabilities; so written, nothing cancels.
+        H[own, :, own] = 0.0
+        H[own, :, own] = -H.sum(axis=2)
+        # What all classes share changes nothing. Any curvature for it keeps H invertible.
+        H += np.diag(np.einsum("kjkj->kj", H).min(axis=0))[:, None] / outputs
+    square = H.reshape(weights.size, -1)
+    ridge = standard.penalty(objective.l2) + _damping(gradient)
+    # Each weight is measured by its own curvature, because an outlier makes them differ widely.
+    unit = (square.diagonal() + ridge.ravel()) ** -0.5
+    square *= unit * unit[:, None]
+    np.fill_diagonal(square, 1 + 1e-13)
+    solved = factoring(square, lambda: lapack.dgesv(square, unit * gradient.ravel())[2])
+    move = (unit * solved).reshape(outputs, width)
+    return balanced(move) if loss is SOFTMAX else move
 
-    return solve
 
+def _class_by_class(
+    objective: Objective, standard: Standard, weights: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
+    """H⁻¹·gradient, for classes that each learn against the rest and so have a Hessian each."""
+    bends, move = curvatures(objective, weights), np.empty(weights.shape)
 
-def _class_by_class(objective: Objective, standard: Standard) -> Solver:
-    """Classes that each learn against the rest have a Hessian each."""
+    def fill(k: int) -> tuple[()]:
+        hessian = class_hessian(objective, bends[:, k], standard)
+        hessian.ridge += _damping(gradient)[k]
+        move[k] = hessian.solve(gradient[k])
+        return ()
 
-    def solve(weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        bends, move = curvatures(objective, weights), np.empty(weights.shape)
-
-        def fill(k: int) -> tuple[()]:
-            move[k] = class_hessian(objective, bends[:, k], standard).solve(gradient[k])
-            return ()
-
-        sum_over(range(len(weights)), fill, heavy=objective.X.shape[1] > 100)
-        return move
-
-    return solve
+    sum_over(range(len(weights)), fill, heavy=objective.X.shape[1] > 100)
+    return move
 
 
 def _best_lengths(
@@ -120,14 +162,19 @@ def _best_lengths(
     first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
     short, at_short = 0 * first, first
     length, long, at_long = short + 1, short + np.inf, -first
-    for attempt in range(60):
-        done = (np.abs(slope) <= 0.1 * first) | (first <= 1e-9 * first.max())
-        if done.all():
+    idle = first <= 1e-15 * here.loss
+    for attempt in range(150):
+        # Past the lowest point, a small slope is no proof that the loss fell. It did if the most
+        # that it can have risen is less than the least that it fell before.
+        fell = -slope * (length - short) <= at_short * short + 1e-12 * first
+        done = (np.abs(slope) <= 0.1 * first) & fell
+        if (done | idle | (long - short <= 1e-14 * short)).all():
             break
-        short, at_short = np.where(slope > 0, length, short), np.where(slope > 0, slope, at_short)
-        long, at_long = np.where(slope > 0, long, length), np.where(slope > 0, at_long, slope)
+        onward, back = (slope > 0) & ~done, ~(slope > 0) & ~done
+        short, at_short = np.where(onward, length, short), np.where(onward, slope, at_short)
+        long, at_long = np.where(back, length, long), np.where(back, slope, at_long)
         share = 0.3 if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
         between = short + np.clip(share, 0.01, 0.99) * (np.minimum(long, 2 * length) - short)
-        length = np.where(done, length, np.where(long < np.inf, between, 2 * length))
+        length = np.where(done | idle, length, np.where(long < np.inf, between, 2 * length))
         slope = downhill(length)
-    return np.where(done, length, short)[:, None]
+    return np.where(done, length, short * ~idle)[:, None]

@@ -1,6 +1,6 @@
 """The quantity that training lowers, mean loss + l2/2·‖W‖², and its gradient."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ class Evaluation(NamedTuple):
 
 
 Point = tuple[np.ndarray, Evaluation]
-Path = Iterator[tuple[np.ndarray, Evaluation, str]]  # points, and the method that reached each
+# Points, and the method that reached each. It returns whether the last is shown to be optimal.
+Path = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
 
 
 def penalty(weights: np.ndarray, l2: float | np.ndarray) -> tuple[float, np.ndarray]:

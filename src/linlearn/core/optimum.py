@@ -1,146 +1,146 @@
-"""The default trainer of classifiers: it chooses the quick way to the optimum, and follows it."""
+"""The default trainer of classifiers: it heads for the optimum, and says whether it arrived."""
 
 import math
-from collections import deque
-from collections.abc import Generator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 
 from .checks import non_finite_error
-from .lbfgs import quasi_newton
-from .losses import BY_NAME, HINGE, PERCEPTRON, SOFTMAX, balanced, rounded_hinge
-from .newton import is_small, newton, newton_cost
-from .objective import Evaluation, Objective, Path, Point
+from .evidence import PROVEN, RESTART, is_far
+from .hinge import hinge_path
+from .losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
+from .objective import Objective, Path, Point
+from .separation import partly_separable, separable
+from .smooth import smooth_path
 from .standard import Standard, measure_columns
 from .step import Outcome, Step, Trainer
 from .wide import is_wide, narrowed
 
 MAX_EPOCHS = 5000
-SHRINK = 3.0  # of the hinge's rounded part, from one stage to the next
+MAX_COPY = 4_000_000  # numbers of X
 
 
 def minimise(
     objective: Objective, weights: np.ndarray, standard: Standard, tol: float, epochs: int | None
 ) -> Trainer:
-    built_in = objective.loss in BY_NAME.values()
     objective.suit_precision(standard)
     here = objective.evaluate(weights)
-    if not math.isfinite(here.loss):
+    if not (math.isfinite(here.loss) or weights.any()):
         raise non_finite_error(objective.X)
     yield (step := Step(0, 0, weights, here.loss, here.mistakes))
-    if objective.loss is SOFTMAX and weights.any():
-        here = objective.evaluate(weights := balanced(weights))
-        yield (step := Step(1, 1, weights, here.loss, here.mistakes, step.weights, rule="centring"))
-    wide = built_in and not weights.any() and is_wide(objective, standard)
-    route = _narrowly if wide else _route
-    for moved, there, rule in route(objective, (weights, here), standard, tol):
+    path = _path(objective, (weights, here), standard, tol)
+    while True:
+        try:
+            moved, there, rule = next(path)
+        except StopIteration as end:
+            return _ending(objective, step, standard, tol, arrived=end.value)
+        if step.number >= (epochs or MAX_EPOCHS):
+            message = (
+                f"After {step.number:,} epochs the loss is {step.loss:.6g}, and it is not yet "
+                "shown to be the optimum. Allow more epochs, or use a larger l2."
+            )
+            return Outcome(step.weights, "epoch_limit", message, warn=True)
         n = step.number + 1
         yield (step := Step(n, n, moved, there.loss, there.mistakes, step.weights, rule=rule))
         if ending := separable(objective, step):
             return ending
-        if n >= (epochs or MAX_EPOCHS):
-            message = (
-                f"After {n:,} epochs the loss is {step.loss:.6g} and still falling. "
-                "Allow more epochs, or use a larger l2."
-            )
-            return Outcome(moved, "epoch_limit", message, warn=True)
-    if not step.number and not weights.any() and (not built_in or objective.loss is PERCEPTRON):
+
+
+def without_idle_weight(
+    objective: Objective, weights: np.ndarray, standard: Standard
+) -> np.ndarray:
+    """The same predictions, without the weight that only the penalty sees.
+
+    No solver moves the weight of a constant column, or what all the classes of a softmax share.
+    """
+    idle = weights[:, 1:] * ~standard.varies
+    weights = weights + np.column_stack([idle @ standard.mean, -idle])
+    return balanced(weights) if objective.loss is SOFTMAX else weights
+
+
+def _path(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+    built_in, (weights, here) = objective.loss in BY_NAME.values(), start
+    if weights.any():
+        # A convex loss has one optimum. An own loss may have several, and so keeps a fair start.
+        zeros = 0 * weights, objective.evaluate(0 * weights)
+        if is_far(here.loss, zeros[1].loss) or (built_in and here.loss >= zeros[1].loss):
+            yield *(start := zeros), RESTART
+        elif not np.array_equal(tidy := without_idle_weight(objective, weights, standard), weights):
+            yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
+    route = hinge_path if objective.loss is HINGE else smooth_path
+    other = built_in and not start[0].any() and is_wide(objective) and narrowed(objective, standard)
+    if other:
+        inner, restore = other
+        weights = np.zeros((len(weights), 1 + inner.X.shape[1]))
+        standard = measure_columns(inner.X, inner.importance, standard.count)
+    elif objective.X.size <= MAX_COPY and np.abs(standard.mean * standard.unit).max() > 1000:
+        # Scores of columns far from zero, such as timestamps, would lose digits to cancellation.
+        inner = replace(objective, X=objective.X - standard.mean)
+        weights, restore = _shifted(start[0], standard.mean), partial(_shifted, by=-standard.mean)
+        standard = replace(
+            standard, mean=0 * standard.mean, variance=standard.variance * standard.varies
+        )
+    else:
+        return (yield from route(objective, start, standard, tol))
+    path = route(inner, (weights, inner.evaluate(weights)), standard, tol)
+    try:
+        while True:
+            moved, there, rule = next(path)
+            yield restore(moved), there, rule
+    except StopIteration as end:
+        return end.value
+
+
+def _shifted(weights: np.ndarray, by: np.ndarray) -> np.ndarray:
+    """The weights that give the same scores on X − by."""
+    return np.column_stack([weights[:, 0] + weights[:, 1:] @ by, weights[:, 1:]])
+
+
+def _ending(
+    objective: Objective, step: Step, standard: Standard, tol: float, arrived: bool
+) -> Outcome:
+    """Say what is known of the last weights, and no more."""
+    loss, weights, built_in = objective.loss, step.weights, objective.loss in BY_NAME.values()
+    reached = f"{step.loss:.6g}, in {step.number} step{'s' * (step.number != 1)}"
+    if not weights.any() and (loss is PERCEPTRON or not built_in):
         message = (
             "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "
             "as the hinge has, or descend with a numeric learning_rate."
         )
         return Outcome(weights, "stalled", message, warn=True)
-    # A loss with corners or with several valleys can stop short of its lowest point.
-    arrival = "reached its optimum" if built_in else "stopped falling"
-    message = f"The loss {arrival}, {step.loss:.6g}, in {step.number} steps."
-    return Outcome(step.weights, "converged", message, optimum=step.loss if built_in else None)
-
-
-def separable(objective: Objective, step: Step) -> Outcome | None:
-    """The ending for data that can be classified perfectly, when nothing holds W back."""
-    if objective.penalised or step.mistakes or abs(step.loss) * len(objective.X) > 0.01:
-        return None
-    message = (
-        "The classes are separable and there is no penalty, so no weights are the best: longer "
-        f"ones always do at least as well. Training stopped at epoch {step.epoch}, with no "
-        "mistakes. Use l2 > 0 for a unique answer."
-    )
-    return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
-
-
-def _route(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    route = round_the_corner if objective.loss is HINGE else path_to_optimum
-    return route(objective, start, standard, tol)
-
-
-def _narrowly(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    narrow, widen = narrowed(objective, standard)
-    zeros = np.zeros((len(start[0]), 1 + narrow.X.shape[1]))
-    standard = measure_columns(narrow.X, narrow.importance, standard.count)
-    for weights, there, rule in _route(narrow, (zeros, narrow.evaluate(zeros)), standard, tol):
-        yield widen(weights), there, rule
-
-
-def path_to_optimum(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    """Ever lower points, until the objective is estimated to be within `tol` of its minimum."""
-    if not is_small(objective):
-        if len(objective.X) > max(20_000, 100 * start[0].shape[1]) and not start[0].any():
-            start = yield from _head_start(objective, start, standard)
-        # L-BFGS has cheap steps and Newton few. Easy data is done before Newton would pay off.
-        unfinished = yield from quasi_newton(
-            objective, start, standard, tol, budget=0.6 * newton_cost(objective)
+    if ending := separable(objective, step):
+        return ending
+    may_grow = loss in (LOGISTIC, SOFTMAX) and not objective.penalised
+    grows = may_grow and partly_separable(objective, weights, standard)
+    if grows:
+        message = (
+            "Part of the data is separable and there is no penalty, so no optimum exists: some "
+            f"weights could grow for ever. The loss fell to {reached}. Use l2 > 0 for an answer."
         )
-        if unfinished is None:
-            return
-        start = unfinished
-    yield from newton(objective, start, standard, tol)
+        return Outcome(weights, "separable", message, warn=True)
+    if not arrived:
+        cause = "Rounding hides the way on: use a larger l2, or drop extreme values and offsets."
+        if not built_in:
+            cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
+        message = f"The loss stopped falling at {reached}, and may be above its optimum. {cause}"
+        return Outcome(weights, "stalled", message, warn=True)
+    if not built_in or grows is None:  # there may be other valleys, or no lowest point
+        return Outcome(weights, "converged", f"The gradient vanished at a loss of {reached}.")
+    if tol > PROVEN:
+        message = f"The loss came to within about tol={tol:g} of its optimum, at {reached}."
+        return Outcome(weights, "converged", message)
+    message = f"The loss reached its optimum, {reached}."
+    return Outcome(weights, "converged", message, optimum=step.loss)
 
 
-def round_the_corner(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    """The hinge has a corner, and so no curvature. Round it off, then less and less.
-
-    While the same samples lie on the rounded part, the optimum moves in a straight line as the
-    width shrinks. Following that line gives the next start and, at width zero, the answer.
-    """
-    weights, lowest, drift = start[0], start[1].loss, 0 * start[0]
-    for stage in range(25):
-        width = SHRINK**-stage
-        smooth = replace(objective, loss=rounded_hinge(width))
-        if width < 0.01:
-            smooth.dtype = np.float64
-        route = newton if stage and newton_cost(smooth) < np.inf else path_to_optimum
-        guess = weights + drift / SHRINK
-        closeness = max(tol * width / 100, 1e-3 * width**4)
-        found = _last(route(smooth, (guess, smooth.evaluate(guess)), standard, closeness), guess)
-        weights, drift = found, (found - weights) * (stage > 0)
-        sharp = replace(smooth, loss=HINGE)
-        tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
-        best, here = min(tried, key=lambda point: point[1].loss)
-        gain, lowest = lowest - here.loss, min(lowest, here.loss)
-        if gain > 0:
-            yield best, here, f"the hinge, rounded over a width of {width:.2g}"
-        if abs(gain) <= tol * lowest and width < 0.05:
-            return
-
-
-def _head_start(
-    objective: Objective, start: Point, standard: Standard
-) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point]:
-    """Where rows are plentiful, the optimum for a sample of them is most of the way there."""
-    stride = max(17, objective.X.size // 1_200_000 | 1)
-    sample, zeros = objective.subset(np.arange(0, len(objective.X), stride)), start[0]
-    path = path_to_optimum(sample, (zeros, sample.evaluate(zeros)), standard, 1e-4)
-    weights = _last(path, zeros, limit=20)
-    there = objective.evaluate(weights)
-    if not there.loss < start[1].loss:
-        return start
-    yield weights, there, "a fit to a sample of the rows"
-    return weights, there
-
-
-def _last(path: Path, start: np.ndarray, limit: int = 300) -> np.ndarray:
-    """Where a path has got to after `limit` steps."""
-    ends = deque(islice(path, limit), maxlen=1)
-    return ends[0][0] if ends else start
+def optimum_from(
+    objective: Objective, weights: np.ndarray, standard: Standard
+) -> tuple[Outcome, float]:
+    """How the default trainer ends from these weights, and its last loss."""
+    trainer = minimise(objective, weights, standard, 1e-7, None)
+    try:
+        while True:
+            step = next(trainer)
+    except StopIteration as end:
+        return end.value, step.loss

@@ -1,30 +1,53 @@
 """Learning rates for classifiers, from the curvature of the loss and of the data."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from .descent import Descent, rate_advice
-from .losses import balanced
+from .optimum import without_idle_weight
 from .standard import Standard
-from .whitening import whiten, whitening_cost
+from .whitening import Whitening, whiten, whitening_cost
+
+LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordinary batch's
 
 
 def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial: bool) -> None:
     """Give a descent its coordinates and its first rate."""
-    objective, zeros = descent.objective, 0 * start
-    if descent.batch_size is None and whitening_cost(objective) < 1000:
-        whitening, rate = whiten(objective, zeros, standard, matrices=1), 1.0
-        if whitening.for_softmax:
-            start[:] = balanced(start)
+    objective, cost = descent.objective, whitening_cost(descent.objective)
+    if not partial:
+        start[:] = without_idle_weight(objective, start, standard)
+    if descent.batch_size is None and cost < 1000:
+        # A matrix for each class where they are cheap, renewed as often as their cost allows.
+        matrices = len(start) if len(start) * cost < 100 else 1
+        descent.renew = lambda weights: whiten(objective, weights, standard, matrices).straighten
+        descent.renewal, rate = int(matrices * cost / 2 + 1), 1.0
+        descent.straighten = descent.renew(0 * start)
     else:
-        whitening = whiten(objective, zeros, standard, matrices=0)
-        rate = 1 / _steepest(standard.rows(_a_batch(descent)))
-    descent.straighten = whitening.straighten
+        # A batch that holds a rare value at all holds it far more often than the whole data does.
+        rare = standard.varies * standard.typical**2 / max(descent.batch_size or np.inf, 16)
+        standard = replace(standard, variance=standard.variance + rare)
+        descent.straighten = _clipped(whiten(objective, 0 * start, standard, 0))
+        rate = 1 / _steepest(standard.rows(_a_batch(descent)).clip(-10, 10))
     descent.rate = rate * (1 - descent.momentum) ** 0.5
     if size := descent.batch_size:
         # A batch's gradient is noisy. The more batches there are, the gentler each can be.
         descent.rate *= min(size / 16, 1.0) / (1 + standard.count / size / 16) ** 0.5
     if not partial:  # one batch of a stream cannot tell whether the rate is right
         descent.max_rate = descent.rate * (30 if size else 1e6)
+
+
+def _clipped(whitening: Whitening) -> Callable[[np.ndarray], np.ndarray]:
+    """The whitened gradient, shortened if a far row would otherwise throw the weights away."""
+
+    def straighten(gradient: np.ndarray) -> np.ndarray:
+        gradient = whitening.standard.gradient(gradient)
+        length = np.sqrt(np.vecdot(gradient, gradient) / gradient.shape[1])[:, None]
+        gradient *= whitening.T**2 / np.maximum(length / LONGEST_GRADIENT, 1.0)
+        return whitening.standard.to_raw(gradient)
+
+    return straighten
 
 
 def stable_rate_advice(descent: Descent) -> str:

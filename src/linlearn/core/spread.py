@@ -14,13 +14,13 @@ def measure_spread(
     """Each column's median, its spread, and the share of rows that differ from the median.
 
     The spread is the median distance from the median, among the rows that differ from it. So a
-    0/1 column has a spread of 1 however rare its ones are. The pixels of pictures all get the
-    range from black to white, and count as differing in every row.
+    0/1 column has a spread of 1 however rare its ones are. The pixels of pictures all get two
+    thirds of the range from black to white, and count as differing in every row.
     """
     rows, d = _sample(len(X), importance, count), X.shape[1]
     sample = rows_of(X, rows)
     if shades := _range_of_pixels(sample):
-        return np.zeros(d), np.full(d, shades), np.ones(d)
+        return np.zeros(d), np.full(d, shades * 2 / 3), np.ones(d)
     median, spread, share = np.zeros((3, d))
 
     def fill(columns: slice) -> tuple[()]:

@@ -16,19 +16,18 @@ from .standard import Standard
 MAX_SAMPLES = 3000
 
 
-def is_wide(objective: Objective, standard: Standard) -> bool:
+def is_wide(objective: Objective) -> bool:
     n, d = objective.X.shape
-    if not objective.penalised or d < max(2 * n, 200) or n > MAX_SAMPLES:
-        return False
-    # In the inner products, one huge column would drown the rest.
-    sizes = (standard.variance * _units(objective) ** 2)[standard.varies]
-    return bool(len(sizes) and sizes.max() < 1e7 * np.quantile(sizes, 0.1))
+    return objective.penalised and d >= max(2 * n, 200) and n <= MAX_SAMPLES
 
 
 def narrowed(
     objective: Objective, standard: Standard
-) -> tuple[Objective, Callable[[np.ndarray], np.ndarray]]:
-    """The objective on at most n features, and the function that takes its weights back."""
+) -> tuple[Objective, Callable[[np.ndarray], np.ndarray]] | None:
+    """The objective on at most n features, and the function that takes its weights back.
+
+    None if one huge column or value drowns the rest in the inner products.
+    """
     X, unit = objective.X, _units(objective)
     bands = row_blocks(X.shape[1], len(X), size=2**19)
 
@@ -42,6 +41,8 @@ def narrowed(
         return (np.dot(Z, Z.T),)
 
     variances, mixes = np.linalg.eigh(sum_over(bands, products, heavy=True)[0])
+    if not 0 < variances[-1] < 1e9 * max(len(X), np.median(variances)):
+        return None
     kept = variances > 1e-13 * variances[-1]
     sizes, mixes = np.sqrt(variances[kept]), mixes[:, kept]
 

@@ -1,0 +1,57 @@
+"""The optimum of the hinge loss. It has a corner and no curvature, so it is rounded off first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .evidence import NO_LOSS, PROVEN, possible_gain
+from .losses import HINGE, hinge_tangent, rounded_hinge
+from .newton import newton, newton_cost
+from .objective import Objective, Path, Point
+from .smooth import end_of, smooth_path
+from .standard import Standard
+
+SHRINK = 3.0  # of the rounded part's width, from one stage to the next
+STAGES = 25
+
+
+def hinge_path(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+    """Minimise the hinge rounded over a narrower and narrower width, until the duality gap closes.
+
+    While the same samples lie on the rounded part, the optimum moves in a straight line as the
+    width shrinks. Following that line gives the next start and, at width zero, the answer.
+    """
+    weights, lowest, drift, bound = start[0], start[1].loss, 0 * start[0], 0.0
+    for stage in range(STAGES):
+        width = SHRINK**-stage
+        smooth = replace(objective, loss=rounded_hinge(width))
+        if width < 0.01:
+            smooth.dtype = np.float64
+        route = newton if stage and newton_cost(smooth) < np.inf else smooth_path
+        guess = weights + drift / SHRINK
+        closeness = max(tol * width / 100, 1e-3 * width**4)
+        path = route(smooth, (guess, smooth.evaluate(guess)), standard, closeness)
+        found, arrived = end_of(path, guess)
+        weights, drift = found, (found - weights) * (stage > 0)
+        sharp = replace(smooth, loss=HINGE)
+        tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
+        best, here = min(tried, key=lambda point: point[1].loss)
+        gain, lowest = lowest - here.loss, min(lowest, here.loss)
+        if gain > 0:
+            yield best, here, f"the hinge, rounded over a width of {width:.2g}"
+        if width < 0.05 and (arrived or objective.penalised):
+            bound = max(bound, _dual_bound(smooth, weights, standard, width))
+        gap = lowest - bound - NO_LOSS
+        if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):
+            return True
+    return gap <= PROVEN * lowest
+
+
+def _dual_bound(smooth: Objective, weights: np.ndarray, standard: Standard, width: float) -> float:
+    """A value that the hinge's objective cannot go below, from a rounded one's optimum.
+
+    Keep each row's slope α fixed. Then α·(1 − y·s) lies under the hinge everywhere, and has the
+    rounded hinge's gradient at these weights. Its minimum is the SVM's dual objective at α.
+    """
+    tangent = replace(smooth, loss=hinge_tangent(width), dtype=np.float64).evaluate(weights)
+    return tangent.loss - possible_gain(smooth, tangent, standard)

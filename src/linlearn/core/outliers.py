@@ -1,0 +1,47 @@
+"""Noticing when a few far values decide a weight against the other rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .blocks import sum_over
+from .objective import Objective
+from .standard import Standard
+from .words import feature_name, number
+
+FAR = 30  # spreads from the median
+BEYOND_CHANCE = 5  # standard deviations
+
+
+def outlier_warning(
+    objective: Objective, weights: np.ndarray, standard: Standard, names: Sequence[str] | None
+) -> str | None:
+    """A convex loss charges a row for how far it is on the wrong side, so one row can outvote all.
+
+    That has happened if the near rows together have a clear gradient, which the far ones cancel.
+    """
+    columns = np.flatnonzero(standard.has_outliers)
+    if not len(columns):
+        return None
+    median, reach = standard.mean[columns], FAR * standard.spread[columns]
+
+    def sums(rows: slice) -> tuple[np.ndarray, ...]:
+        block, scores, signs = objective.scored(rows, weights)
+        slopes = objective.weighted(objective.loss.derivative(scores, signs), rows).T
+        gaps = block[:, columns] - median
+        near = gaps * (np.abs(gaps) <= reach)
+        return slopes @ near, slopes @ (gaps - near), slopes**2 @ near**2
+
+    near, far, variance = sum_over(objective.blocks(), sums)
+    outvoted = (near**2 > BEYOND_CHANCE**2 * variance) & (-far * near > near**2 / 2)
+    if not outvoted.any():
+        return None
+    column = columns[outvoted.any(axis=0).argmax()]
+    values, middle = objective.X[:, column], standard.mean[column]
+    row = objective.weighted(np.abs(values - middle), slice(None)).argmax()
+    return (
+        f"The weight of {feature_name(names, column)} is decided by its far values, against the "
+        f"other rows: row {row} holds {number(values[row])}, and the median is "
+        f"{number(middle, 3)}. If they are errors or codes for missing values, drop those rows. "
+        "Otherwise try the column's logarithm."
+    )

@@ -1,0 +1,78 @@
+"""Classes that can be separated, wholly or in part. With no penalty, W then grows for ever."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .blocks import row_blocks
+from .objective import Objective
+from .scores import all_scores, block_scores, margins, winners
+from .standard import Standard
+from .step import Outcome, Step
+
+MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit
+
+
+def separable(objective: Objective, step: Step) -> Outcome | None:
+    """The ending for data that is classified perfectly, when nothing holds W back."""
+    if objective.penalised or step.mistakes or abs(step.loss) * len(objective.X) > 0.01:
+        return None
+    exact = replace(objective, dtype=np.float64)
+    if exact.evaluate(2 * step.weights, False).loss > step.loss + 1e-12:  # as squared loss would
+        return None
+    message = (
+        "The classes are separable and there is no penalty, so no weights are the best: longer "
+        f"ones always do at least as well. Training stopped at epoch {step.epoch}, with no "
+        "mistakes. Use l2 > 0 for a unique answer."
+    )
+    return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
+
+
+def partly_separable(objective: Objective, weights: np.ndarray, standard: Standard) -> bool | None:
+    """Whether some change of the weights helps some rows and harms none. None if it is not known.
+
+    The logistic loss falls for ever along such a change. Finding one is a linear programme (Albert
+    and Anderson, 1984). It is solved for a few rows, adding rows that object until none does.
+    """
+    X, outputs = objective.X, len(weights)
+    rows = np.flatnonzero(objective.weighted(np.ones(len(X)), slice(None)))
+    scores = all_scores(X, weights)
+    # Along such a change, training would have made some row certain that it is not of some class.
+    if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < 4:
+        return False
+    if weights.size > MAX_WEIGHTS:
+        return None
+    from scipy.optimize import linprog
+
+    def gains(chosen: np.ndarray) -> np.ndarray:
+        """A line for each row and rival class: how the row's lead grows with each weight."""
+        Z, signs = standard.rows(X[chosen]), objective.targets[chosen]
+        Z /= np.linalg.norm(Z, axis=1, keepdims=True)
+        if outputs == 1:
+            return Z * signs
+        leads = np.eye(outputs)[winners(signs), None] - np.eye(outputs)
+        return (leads[..., None] * Z[:, None, None])[signs < 0].reshape(-1, weights.size)
+
+    def smallest_gain(chosen: np.ndarray, change: np.ndarray) -> np.ndarray:
+        Z = standard.rows(X[chosen])
+        lead = margins(block_scores(Z[:, 1:], change), objective.targets[chosen])
+        return lead / np.linalg.norm(Z, axis=1)
+
+    blocks = [rows[part] for part in row_blocks(len(rows), weights.size * outputs)]
+    total = sum(gains(block).sum(axis=0) for block in blocks)
+    batch = 20 + 4 * weights.shape[1]
+    chosen = rows[np.argsort(margins(scores, objective.targets)[rows])[:batch]]
+    for _ in range(50):
+        limits = -gains(chosen)
+        best = linprog(-total, limits, np.zeros(len(limits)), bounds=(-1, 1))
+        if not best.success:
+            return None
+        if -best.fun < 1e-4:
+            return False
+        change = best.x.reshape(weights.shape)
+        worst = np.concatenate([smallest_gain(block, change) for block in blocks])
+        objectors = np.argsort(worst)[: min(batch, np.count_nonzero(worst < -1e-7))]
+        if not len(objectors):
+            return True
+        chosen = np.union1d(chosen, rows[objectors])
+    return None
