@@ -13,6 +13,7 @@ from .core.checks import as_matrix, as_sample_weights
 from .core.history import History
 from .core.objective import Objective
 from .core.step import Step, Trainer
+from .core.streams import follow_classes
 from .core.tagged import in_order, names_of, recipe_of
 from .core.training import train
 from .scorer import Explanation, LinearScorer
@@ -90,6 +91,9 @@ class Model(Conventions):
         task = Task(
             objective, start.copy(), scorer.labels, names, sample_weight, state, watch, done
         )
+        seen = {}
+        if state is not None and objective.classifies:
+            seen = follow_classes(state, objective.targets)
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 
@@ -104,7 +108,7 @@ class Model(Conventions):
         except StopIteration as end:
             fitted = scorer.with_weights(end.value.weights)
             # In one call, so that Ctrl-C cannot leave half of each model.
-            vars(self).update(scorer_=fitted, history_=history, _state=end.value.state)
+            vars(self).update(scorer_=fitted, history_=history, _state=end.value.state | seen)
         except Exception:
             self.__dict__ = earlier
             raise

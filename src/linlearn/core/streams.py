@@ -45,7 +45,7 @@ def follow_columns(state: State, batch: Standard, weights: np.ndarray) -> tuple[
     else:
         if older:
             growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
-            weights[:, 1:] /= np.where(growth > 30, growth, 1.0)
+            weights[:, 1:] /= np.where(growth > 3, growth, 1.0)
         standard, forgotten = recent, np.array(total - recent.count)
         state = remember_columns(recent)
     return replace(standard, count=total), state | {"forgotten": forgotten}
@@ -62,12 +62,12 @@ def _tamed(batch: Standard, older: Standard) -> Standard:
     )
 
 
-def follow_classes(state: State, signs: np.ndarray, partial: bool) -> State:
+def follow_classes(state: State, signs: np.ndarray) -> State:
     """Count each class among the earlier rows and the latest, and warn if they differ widely."""
     counts = np.bincount(winners(signs), minlength=max(2, signs.shape[1]))
     earlier, latest = state.get("class_counts", np.zeros((2, len(counts)), int))
     latest = latest + counts
-    if latest.sum() < WINDOW and partial:
+    if latest.sum() < WINDOW:
         return {"class_counts": np.array([earlier, latest])}
     if earlier.any() and _differ(np.array([earlier, latest])):
         warn(
