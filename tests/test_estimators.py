@@ -15,6 +15,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import RANSACRegressor
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -267,3 +269,39 @@ def test_progress_shows_only_in_a_terminal(monkeypatch, capsys, terminal):
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     ll.LinearRegression(solver="gd").fit([[1], [2]], [2, 4])
     assert ("epochs" in capsys.readouterr().err) == terminal
+
+
+def test_a_target_that_hardly_repeats_is_not_taken_for_classes(rng):
+    X = rng.normal(size=(40, 2))
+    for X_any, y in [
+        (X, np.arange(40)),
+        (X[:9], rng.integers(9999, size=9)),
+        load_diabetes(return_X_y=True),
+    ]:
+        with pytest.raises(ValueError, match=r"LinearRegression; or choose another target"):
+            ll.LogisticRegression().fit(X_any, y)
+    with pytest.warns(UserWarning, match="If it is an ID"):
+        assert len(ll.LogisticRegression().fit(X, np.arange(40).astype(str)).classes_) == 40
+    assert len(ll.LogisticRegression().fit(X[:10], np.arange(10)).classes_) == 10
+
+
+@pytest.mark.parametrize(
+    ("trained", "scored"),
+    [
+        (["lo", "hi"], ["lo.", "hi."]),
+        (["lo", "hi"], ["Lo", "Lo"]),
+        ([0, 1], [-1, 1]),
+        ([0, 1], ["a", "b"]),
+    ],
+)
+def test_labels_written_another_way_are_not_scored(trained, scored):
+    model = ll.LogisticRegression().fit([[0], [1]], trained)
+    with pytest.raises(ValueError, match="not among") as error:
+        model.score([[0], [1]], scored)
+    assert repr(trained[0]) in str(error.value) and repr(scored[0]) in str(error.value)
+
+
+def test_a_class_left_out_of_training_counts_as_a_mistake():
+    model = ll.LogisticRegression().fit([[0], [1]], ["a", "b"])
+    with pytest.warns(UserWarning, match="never saw"):
+        assert model.score([[0], [1], [1], [0]], ["a", "b", "c", "a"]) == 0.75

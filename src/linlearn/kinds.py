@@ -6,7 +6,7 @@ import numpy as np
 
 from .core import losses
 from .core.checks import as_numbers, require_finite
-from .core.labels import as_labels, find_classes, to_signs
+from .core.labels import as_labels, find_classes, require_comparable, require_repeats, to_signs
 from .core.tagged import in_order, names_of
 from .estimator import Model
 
@@ -29,8 +29,7 @@ class Classifier(Model):
         """Accuracy: the share of samples predicted right."""
         predicted, labels = np.atleast_1d(self.predict(X)), as_labels(y)
         _require_one_each(len(predicted), len(labels))
-        if len({isinstance(each[0], str) for each in (labels, predicted)}) > 1:
-            to_signs(labels, self.classes_)  # text against numbers: this names the cause
+        require_comparable(labels, self.classes_)
         return float(np.average(predicted == labels, weights=sample_weight))
 
     @property
@@ -51,8 +50,10 @@ class Classifier(Model):
     def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
         labels = as_labels(y)
         _require_one_each(count, len(labels))
-        if scorer is None or classes is not None:
-            classes = find_classes(labels if classes is None else as_labels(classes))
+        if classes is not None:
+            classes = find_classes(as_labels(classes))
+        elif scorer is None:
+            require_repeats(classes := find_classes(labels), len(labels))
         if scorer is not None:
             if classes is not None and not np.array_equal(classes, scorer.labels):
                 raise ValueError("classes differs from the first call. Use fit to start again.")

@@ -1,10 +1,12 @@
 """Class labels of any type, and the ±1 signs that the formulas call y."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from .checks import require_finite
+from .errors import warn
 
 MAX_CLASSES = 5_000
 
@@ -15,12 +17,10 @@ def as_labels(y: Any) -> np.ndarray:
     if listed_text and not all(isinstance(label, str) for label in y):
         labels = np.array(y, dtype=object)  # NumPy would make text of a number or of NaN
     if labels.ndim == 2 and labels.shape[1] == 1:
-        import warnings
-
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        warn(message, DataConversionWarning)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(
@@ -56,6 +56,42 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
             "To predict a number, use ll.LinearRegression."
         )
     return classes
+
+
+def require_repeats(classes: np.ndarray, rows: int) -> None:
+    """Classes that hardly ever repeat are a quantity or an ID, given to a classifier by mistake."""
+    if len(classes) <= max(5, rows / 3):
+        return
+    found = f"y has {len(classes):,} different values in {rows:,} rows"
+    if all(isinstance(label, Real) for label in classes):
+        span = float(classes[-1]) - float(classes[0])
+        if span > 20 and (len(classes) > rows / 2 or span >= len(classes)):
+            raise ValueError(
+                f"{found}, so it looks like a quantity. To predict a number, use "
+                "ll.LinearRegression; or choose another target. If they are classes, pass "
+                "them as text: np.asarray(y).astype(str)."
+            )
+    elif len(classes) > max(20, rows / 2):
+        warn(f"{found}, so most classes have one sample. If it is an ID, choose another target.")
+
+
+def require_comparable(labels: np.ndarray, classes: np.ndarray) -> None:
+    """Labels written another way would all count as mistakes. A class left out of training does."""
+    if sum(np.count_nonzero(labels == each) for each in classes[:, None]) == len(labels):
+        return
+    known, given = set(classes.tolist()), set(labels.tolist())
+    strangers = given - known
+    shown = sorted(given, key=str)[:20]
+    both = f"y holds {shown}, and the model's classes are {classes[:20].tolist()}"
+    respelt = not {*map(_bare, strangers)}.isdisjoint(map(_bare, known))
+    if respelt or (len(given) > 1 and len(given & known) <= 1):
+        raise ValueError(f"Some labels are not among the model's: {both}. Write them the same way.")
+    warn(f"Labels that the model never saw count as mistakes: {both}.")
+
+
+def _bare(label: Any) -> str:
+    """A label without its type, its letter case and the marks around it."""
+    return str(label).strip(" \t\r\n.,;'\"").casefold().removesuffix(".0")
 
 
 def _object_classes(labels: np.ndarray) -> np.ndarray:
