@@ -9,6 +9,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from conftest import noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
@@ -305,3 +306,39 @@ def test_a_class_left_out_of_training_counts_as_a_mistake():
     model = ll.LogisticRegression().fit([[0], [1]], ["a", "b"])
     with pytest.warns(UserWarning, match="never saw"):
         assert model.score([[0], [1], [1], [0]], ["a", "b", "c", "a"]) == 0.75
+
+
+def test_routed_weights_are_used_or_refused(rng):
+    (X, y), weight = noisy_classes(60, 3, 2), rng.integers(0, 4, 60)
+    repeated = ll.LogisticRegression().fit(X.repeat(weight, axis=0), y.repeat(weight))
+    with config_context(enable_metadata_routing=True):
+        scaler = StandardScaler().set_fit_request(sample_weight=True)
+        pipeline = make_pipeline(scaler, ll.LogisticRegression()).fit(X, y, sample_weight=weight)
+        assert_allclose(pipeline.predict_proba(X), repeated.predict_proba(X), atol=1e-7)
+        assert pipeline.score(X, y, sample_weight=weight) == repeated.score(X, y, weight)
+        with pytest.raises(TypeError, match="sample_weight"):
+            make_pipeline(scaler, ll.Perceptron()).fit(X, y, sample_weight=weight)
+
+
+@pytest.mark.parametrize("settings", [{}, {"batch_size": 4}])
+def test_ransac_finds_the_line_among_outliers(tmp_path, rng, settings):
+    X = rng.normal(size=(100, 1))
+    y = 2 * X[:, 0] + 1 + 50 * (np.arange(100) < 10)
+    ransac = RANSACRegressor(ll.LinearRegression(**settings), min_samples=10, random_state=0)
+    ll.save(ransac.fit(X, y).estimator_, tmp_path / "line.npz")
+    assert_allclose(ll.load(tmp_path / "line.npz").scorer_.weights, [[1, 2]], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["filled", "mask", "tocsr", "columns", "column_names", "name"])
+def test_a_column_may_have_any_name(name):
+    frame = pd.DataFrame({name: [1.0, 0.0, 1.0], "other": [0.0, 1.0, 1.0]})
+    model = ll.LinearRegression().fit(frame, [1, 10, 11])
+    assert_allclose(model.predict(frame.iloc[:, ::-1]), [1, 10, 11])
+    assert model.scorer_.predict(frame.iloc[0, ::-1]) == pytest.approx(1)
+
+
+def test_an_arrow_table_is_matched_by_name():
+    table = pyarrow.table({"a": [1.0, 0.0, 1.0], "b": [0.0, 1.0, 1.0]})
+    model = ll.LinearRegression().fit(table, [1, 10, 11])
+    assert model.feature_names_in_.tolist() == ["a", "b"]
+    assert_allclose(model.predict(table.select(["b", "a"])), [1, 10, 11])

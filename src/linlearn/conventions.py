@@ -34,11 +34,17 @@ class Conventions:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def get_metadata_routing(self) -> Any:
-        """With scikit-learn's routing switched on, a pipeline must know who takes weights."""
+        """With scikit-learn's routing switched on, a pipeline hands on only what is asked for.
+
+        Weights are always asked for, so that a model uses them or refuses them, and never trains
+        without them unnoticed.
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
-        request.score.add_request(param="sample_weight", alias=None)
+        if self._kind != "transformer":
+            for method in (request.fit, request.partial_fit, request.score):
+                method.add_request(param="sample_weight", alias=True)
         return request
 
     def __sklearn_tags__(self) -> Any:

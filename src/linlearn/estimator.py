@@ -9,7 +9,7 @@ import numpy as np
 
 from .conventions import Conventions, not_fitted
 from .core import losses
-from .core.checks import as_matrix, as_sample_weights
+from .core.checks import as_matrix, as_sample_weights, as_seed
 from .core.history import History
 from .core.objective import Objective
 from .core.step import Step, Trainer
@@ -32,8 +32,9 @@ class Task:
     watch: bool
     epochs_done: int
 
-    def random(self, seed: int | None) -> np.random.Generator:
+    def random(self, random_state: Any) -> np.random.Generator:
         """A private stream, which differs from one call of partial_fit to the next."""
+        seed = as_seed(random_state)
         return np.random.default_rng([seed, self.epochs_done] if seed is not None else None)
 
 

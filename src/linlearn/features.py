@@ -155,4 +155,4 @@ def _is_path(x: Any) -> bool:
 def _is_picture(x: Any) -> bool:
     if isinstance(x, np.ndarray):
         return x.ndim == 3 and x.shape[2] <= 4
-    return _is_path(x) or hasattr(x, "getbands")
+    return _is_path(x) or hasattr(type(x), "getbands")

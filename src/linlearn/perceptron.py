@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .core import losses
-from .core.checks import require_choice, require_count, require_seed
+from .core.checks import as_seed, require_choice, require_count
 from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
 from .core.step import Outcome, Step, Trainer
 from .estimator import Task
@@ -104,4 +104,4 @@ class Perceptron(Classifier):
         require_count("epochs", self.epochs)
         require_choice("order", self.order, ("cyclic", "shuffle", "random_mistake"))
         require_choice("keep", self.keep, ("auto", "last", "pocket", "average"))
-        require_seed(self.random_state)
+        as_seed(self.random_state)

@@ -11,6 +11,7 @@ import numpy as np
 
 import linlearn
 
+from .core.checks import as_seed
 from .core.files import replacing
 from .core.history import History, Thinned
 from .core.losses import BY_NAME, Loss
@@ -40,7 +41,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         arrays["labels"] = scorer.labels
     if scorer is not model:
         history = model.history_
-        meta["settings"] = {name: _encode(value) for name, value in model.get_params().items()}
+        settings = model.get_params() | {"random_state": as_seed(model.random_state)}
+        meta["settings"] = {name: _encode(value) for name, value in settings.items()}
         meta["history"] = {
             **{name: getattr(history, name) for name in ("reason", "message", "optimum")},
             "rows": vars(history.rows),

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from .blocks import row_blocks
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
     """An array of real numbers. An array is neither copied nor promoted: uint8 stays uint8."""
-    if hasattr(values, "tocsr"):
+    # The type is asked, because a DataFrame also answers to the names of its columns.
+    if hasattr(type(values), "tocsr"):
         raise TypeError(
             f"{name} is a sparse matrix, and sparse input is not supported. "
             f"Pass {name}.toarray(), or give partial_fit a dense slice of rows at a time."
         )
-    if type(values) is not np.ndarray and hasattr(values, "mask") and hasattr(values, "filled"):
+    if hasattr(type(values), "filled"):
         values = values.astype(float).filled(np.nan)  # a masked value is a missing one
     try:
         array = np.asarray(values)
@@ -105,16 +107,20 @@ def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = Fa
     raise ValueError(f"{name} must be {allowed}; got {value!r}.")
 
 
-def require_seed(seed: Any) -> None:
+def as_seed(seed: Any) -> int | None:
+    """A `random_state` as a number. scikit-learn's meta-estimators pass NumPy's generators."""
+    if isinstance(seed, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(deepcopy(seed).bytes(4))  # a copy, so that the caller's stays put
     if seed is not None and not (isinstance(seed, (int, numbers.Integral)) and int(seed) >= 0):
         raise ValueError(f"random_state must be a whole number from 0 up, or None; got {seed!r}.")
+    return None if seed is None else int(seed)
 
 
 def require_descent_settings(model: Any) -> None:
     require_number("learning_rate", model.learning_rate, auto=True)
     require_count("epochs", model.epochs)
     require_count("batch_size", model.batch_size)
-    require_seed(model.random_state)
+    as_seed(model.random_state)
 
 
 def as_sample_weights(values: Any, count: int) -> np.ndarray:

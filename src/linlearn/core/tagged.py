@@ -52,7 +52,9 @@ def names_of(values: Any, letter: str = "x") -> tuple[str, ...] | None:
     if isinstance(values, np.ndarray):
         tag = getattr(values, "tag", None)
         return tag if isinstance(tag, tuple) else None
-    if not hasattr(values, "columns"):
+    if hasattr(type(values), "column_names"):  # Arrow, whose `columns` are the values
+        return tuple(values.column_names)
+    if not hasattr(type(values), "columns"):
         name = getattr(values, "name", None)
         return (name,) if isinstance(name, str) else None
     return tuple(f"{letter}{c}" if isinstance(c, int) else str(c) for c in values.columns)
