@@ -57,7 +57,7 @@ class Step:
         return self.make_scorer(self.weights)
 
     def __repr__(self) -> str:
-        from .words import step_in_words
+        from .arithmetic import step_in_words
 
         return step_in_words(self)
 

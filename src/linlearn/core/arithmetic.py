@@ -1,0 +1,85 @@
+"""A step's arithmetic, written out so that it can be checked by hand."""
+
+from typing import Any
+
+import numpy as np
+
+from .scores import block_scores
+from .words import number, terms_shown
+
+
+def array(values: np.ndarray) -> str:
+    """A vector or a matrix on one line, cut short if it is long."""
+    if len(values) == 1 and values.ndim == 2:
+        values = values[0]
+    write = number if values.ndim == 1 else array
+    shown = [write(value) for value in values[: len(values) if len(values) <= 8 else 3]]
+    return f"[{', '.join(shown + ['…'] * (len(shown) < len(values)))}]"
+
+
+def _factor(value: float) -> str:
+    return f"({number(value)})" if value < 0 else number(value)
+
+
+def _score(weights: np.ndarray, x: np.ndarray) -> str:
+    products = [f"{_factor(weights[1 + j])}×{_factor(x[j])}" for j in terms_shown(len(x))]
+    terms = [*products, *["…"] * (len(products) < len(x)), _factor(weights[0])]
+    return f"w·x + b = {' + '.join(terms)} = {number(block_scores(x[None], weights[None]).item())}"
+
+
+def step_in_words(step: Any) -> str:
+    title = f"Step {step.number} (epoch {step.epoch})"
+    if step.rule == "perceptron":
+        return "\n  ".join([f"{title}: row {step.rows[0]} is a mistake.", *_perceptron(step)])
+    if step.learning_rate is None:
+        lines = [f"{title}: {step.rule or 'a pass over the data'}."]
+        lines += [f"W = {array(step.W)}", f"b = {array(step.b)}"]
+    else:
+        rows = "all rows" if step.rows is None else f"rows {array(step.rows)}"
+        lines = [f"{title}: down the {step.rule}, on {rows}.", *_descent(step)]
+    if step.rows is None:
+        wrong = "" if step.mistakes is None else f", with {step.mistakes} mistakes"
+        lines.append(f"loss now = {number(step.loss)}{wrong}")
+    return "\n  ".join(lines)
+
+
+def _perceptron(step: Any) -> list[str]:
+    x, lines = step.objective.X[step.rows[0]].astype(float), []
+    for k in np.flatnonzero((step.weights != step.before).any(axis=1)):
+        old, new, y = step.before[k], step.weights[k], step.objective.targets[step.rows[0], k]
+        if len(step.weights) > 1:
+            lines.append(f"{step.scorer.score_names[k]} against the rest:")
+        lines += [
+            f"s = {_score(old, x)}",
+            f"y = {number(y)}, so y·s ≤ 0",
+            f"w ← w + y·x = {array(old[1:])} + {_factor(y)}×{array(x)} = {array(new[1:])}",
+            f"b ← b + y = {number(old[0])} + {_factor(y)} = {number(new[0])}",
+        ]
+    return lines
+
+
+def _descent(step: Any) -> list[str]:
+    seen = step.objective if step.rows is None else step.objective.subset(step.rows)
+    X, scores, targets = seen.scored(slice(9), step.before)  # one more than is ever written out
+    count = len(seen.X) * seen.terms_per_row
+    slope = "weight·slope" if seen.importance is not None else "slope"
+    pull = " + l2·W" if seen.penalised else ""
+    lines = [
+        f"first score = {_score(step.before[0], X[0])}",
+        f"scores s = {array(scores.T)}",
+        f"targets y = {array(targets.T)}",
+        f"loss = {number(seen.evaluate(step.before).loss)} ({seen.loss.name})",
+        f"slopes = {'∂loss/∂s' if seen.classifies else '2·(s − y)'} = "
+        + array(seen.loss.derivative(scores, targets).T),
+        f"∂loss/∂W = Σ {slope}·x / {count}{pull} = {array(step.gradient[:, 1:])}",
+        f"∂loss/∂b = Σ {slope} / {count} = {array(step.gradient[:, 0])}",
+    ]
+    plain, rate = step.rule == "gradient", number(step.learning_rate)
+    direction = step.gradient if plain else (step.before - step.weights) / step.learning_rate
+    for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0])):
+        lines += [
+            f"{name} ← {name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}",
+            f"  = {array(step.before[part])} − {rate}×{array(direction[part])}",
+            f"  = {array(step.weights[part])}",
+        ]
+    return lines
