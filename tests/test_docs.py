@@ -89,7 +89,7 @@ def test_an_example_saves_its_figures(name, example, desk):
     [
         ("score_picture", ["beagle.png"], "dog:   7963.93"),
         ("perceptron_digits", ["mnist"], "2,091 of 2,115"),
-        ("crop_yields", ["tables/Advertising.csv"], "Sales = 0.0458·TV + 0.189·Radio"),
+        ("crop_yields", ["tables/Advertising.csv"], "Sales = 0.04576·TV + 0.1885·Radio"),
         ("animals", ["animals", "beagle.png"], "predicted  cats  dogs  panda"),
         (
             "learning_from_data",

@@ -179,8 +179,8 @@ def test_numbered_columns_are_not_misread_either():
 def test_a_model_prints_as_an_equation_with_its_names_as_text():
     X = pd.DataFrame({"<b>TV": [0, 1, 0, 2], "radio": [0, 0, 1, 2]})
     model = ll.LinearRegression().fit(X, (X @ [0.04581, -0.1887] + 2.941).rename("sales"))
-    assert "sales = 0.0458·<b>TV − 0.189·radio + 2.94" in str(model)
-    assert "0.0458·&lt;b&gt;TV" in model._repr_html_()
+    assert "sales = 0.04581·<b>TV − 0.1887·radio + 2.941" in str(model)
+    assert "0.04581·&lt;b&gt;TV" in model._repr_html_()
 
 
 def test_r_squared_is_scikit_learns(rng):

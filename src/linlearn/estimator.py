@@ -16,6 +16,7 @@ from .core.step import Step, Trainer
 from .core.streams import follow_classes
 from .core.tagged import in_order, names_of, recipe_of
 from .core.training import train
+from .core.words import display_for
 from .scorer import Explanation, LinearScorer
 
 
@@ -108,6 +109,8 @@ class Model(Conventions):
                 yield step
         except StopIteration as end:
             fitted = scorer.with_weights(end.value.weights)
+            if len(objective.X) > 1:
+                fitted._display = display_for(fitted.weights, objective.X)
             # In one call, so that Ctrl-C cannot leave half of each model.
             vars(self).update(scorer_=fitted, history_=history, _state=end.value.state | seen)
         except Exception:

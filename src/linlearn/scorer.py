@@ -10,7 +10,7 @@ import numpy as np
 from .core.checks import as_matrix, as_numbers, require_finite
 from .core.scores import all_scores, all_winners
 from .core.tagged import in_order
-from .core.words import equation, shares_in_words
+from .core.words import Display, equation, shares_in_words
 
 
 class LinearScorer:
@@ -56,6 +56,7 @@ class LinearScorer:
         self.outputs = None if outputs is None else tuple(outputs)
         self.feature_names = None if feature_names is None else tuple(feature_names)
         self.recipe, self.flat = recipe, flat
+        self._display: Display | None = None  # training sets it
         needed = len(W) if outputs else max(2, len(W))
         if np.array(outputs or self.labels).shape != (needed,):
             raise ValueError(f"W has {len(W)} row(s), so it needs a list of {needed} labels.")
@@ -144,7 +145,8 @@ class LinearScorer:
 
     def __repr__(self) -> str:
         names = self.outputs or [f"score({name})" for name in self.score_names]
-        lines = [equation(*row, self.feature_names) for row in zip(names[:12], self.weights)]
+        rows = zip(names[:12], self.weights)
+        lines = [equation(*row, self.feature_names, self._display) for row in rows]
         if len(names) > 12:
             lines.append(f"… and {len(names) - 12} more")
         if self.labels is not None and len(names) == 1:

@@ -15,6 +15,7 @@ from .core.checks import as_seed
 from .core.files import replacing
 from .core.history import History, Thinned
 from .core.losses import BY_NAME, Loss
+from .core.words import Display
 from .scorer import LinearScorer
 
 VERSION = 2
@@ -39,6 +40,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         meta["labels"] = scorer.labels.tolist()
     elif scorer.labels is not None:
         arrays["labels"] = scorer.labels
+    if scorer._display:
+        meta["digits"], arrays["scales"] = scorer._display
     if scorer is not model:
         history = model.history_
         settings = model.get_params() | {"random_state": as_seed(model.random_state)}
@@ -124,6 +127,8 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
         recipe=meta["recipe"] and linlearn.Recipe(**meta["recipe"]),
         flat=meta["flat"],
     )
+    if "digits" in meta:
+        scorer._display = Display(meta["digits"], arrays["scales"])
     if meta["kind"] == "LinearScorer":
         return scorer
     settings = {name: _decode(value) for name, value in meta["settings"].items()}

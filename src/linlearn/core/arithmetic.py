@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from .losses import LOGISTIC, SOFTMAX, sigmoid, softmax
+from .objective import penalty
 from .scores import block_scores
-from .words import number, terms_shown
+from .words import NOISE, number, terms_shown
 
 
 def array(values: np.ndarray) -> str:
@@ -15,6 +17,13 @@ def array(values: np.ndarray) -> str:
     write = number if values.ndim == 1 else array
     shown = [write(value) for value in values[: len(values) if len(values) <= 8 else 3]]
     return f"[{', '.join(shown + ['…'] * (len(shown) < len(values)))}]"
+
+
+def _without_noise(values: np.ndarray, size: Any = 0.0) -> np.ndarray:
+    """0 for what is only the rounding of terms of this `size`, or of the other classes' values."""
+    return np.where(
+        np.abs(values) < NOISE * np.maximum(size, np.abs(values).max(axis=0)), 0.0, values
+    )
 
 
 def _factor(value: float) -> str:
@@ -33,7 +42,7 @@ def step_in_words(step: Any) -> str:
         return "\n  ".join([f"{title}: row {step.rows[0]} is a mistake.", *_perceptron(step)])
     if step.learning_rate is None:
         lines = [f"{title}: {step.rule or 'a pass over the data'}."]
-        lines += [f"W = {array(step.W)}", f"b = {array(step.b)}"]
+        lines += [f"W = {array(_without_noise(step.W))}", f"b = {array(_without_noise(step.b))}"]
     else:
         rows = "all rows" if step.rows is None else f"rows {array(step.rows)}"
         lines = [f"{title}: down the {step.rule}, on {rows}.", *_descent(step)]
@@ -61,25 +70,49 @@ def _perceptron(step: Any) -> list[str]:
 def _descent(step: Any) -> list[str]:
     seen = step.objective if step.rows is None else step.objective.subset(step.rows)
     X, scores, targets = seen.scored(slice(9), step.before)  # one more than is ever written out
+    slopes, plain = seen.loss.derivative(scores, targets), step.rule == "gradient"
+    # Sums that should cancel leave rounding, in proportion to their terms.
+    terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
+    gradient, moves = _without_noise(step.gradient, terms), step.learning_rate * terms * plain
+    before, after = _without_noise(step.before, moves), _without_noise(step.weights, moves)
+    scores = _without_noise(block_scores(X, before).T).T
     count = len(seen.X) * seen.terms_per_row
     slope = "weight·slope" if seen.importance is not None else "slope"
-    pull = " + l2·W" if seen.penalised else ""
     lines = [
-        f"first score = {_score(step.before[0], X[0])}",
+        f"first score = {_score(before[0], X[0])}",
         f"scores s = {array(scores.T)}",
-        f"targets y = {array(targets.T)}",
-        f"loss = {number(seen.evaluate(step.before).loss)} ({seen.loss.name})",
-        f"slopes = {'∂loss/∂s' if seen.classifies else '2·(s − y)'} = "
-        + array(seen.loss.derivative(scores, targets).T),
-        f"∂loss/∂W = Σ {slope}·x / {count}{pull} = {array(step.gradient[:, 1:])}",
-        f"∂loss/∂b = Σ {slope} / {count} = {array(step.gradient[:, 0])}",
+        *_loss_and_slopes(seen, step.before, scores, targets),
+        f"∂loss/∂W = Σ {slope}·x / {count}{' + l2·W' * seen.penalised} = {array(gradient[:, 1:])}",
+        f"∂loss/∂b = Σ {slope} / {count} = {array(gradient[:, 0])}",
     ]
-    plain, rate = step.rule == "gradient", number(step.learning_rate)
-    direction = step.gradient if plain else (step.before - step.weights) / step.learning_rate
+    direction = gradient if plain else _without_noise((before - after) / step.learning_rate)
     for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0])):
         lines += [
             f"{name} ← {name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}",
-            f"  = {array(step.before[part])} − {rate}×{array(direction[part])}",
-            f"  = {array(step.weights[part])}",
+            f"  = {array(before[part])} − {number(step.learning_rate)}×{array(direction[part])}",
+            f"  = {array(after[part])}",
         ]
     return lines
+
+
+def _loss_and_slopes(
+    seen: Any, weights: np.ndarray, scores: np.ndarray, targets: np.ndarray
+) -> list[str]:
+    lines, formula = (
+        [f"targets y = {array(targets.T)}"],
+        "∂loss/∂s" if seen.classifies else "2·(s − y)",
+    )
+    if seen.loss in (LOGISTIC, SOFTMAX):  # the textbook writes these with targets of 0 and 1
+        name, p = ("softmax", softmax(scores)) if seen.loss is SOFTMAX else ("σ", sigmoid(scores))
+        lines = [
+            f"probabilities p = {name}(s) = {array(p.T)}",
+            f"targets y = {array(targets.T > 0)}",
+        ]
+        formula = "p − y"
+    total, cost = seen.evaluate(weights).loss, penalty(weights, seen.l2)[0]
+    lines.append(f"loss = {number(total - cost)} ({seen.loss.name})")
+    if seen.penalised:
+        lines[-1] += f" + {number(cost)} (penalty) = {number(total)}"
+        l2 = array(seen.l2[1:]) if np.ndim(seen.l2) else number(seen.l2)
+        lines.append(f"penalty = Σ l2/2·W², with l2 = {l2}")
+    return [*lines, f"slopes = {formula} = {array(seen.loss.derivative(scores, targets).T)}"]

@@ -1,10 +1,35 @@
 """Weights and scores written out as a student would write them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 MAX_TERMS = 14
+NOISE = 1e-12  # a term this much smaller than the others is rounding, and is written as 0
+
+
+class Display(NamedTuple):
+    """What the training rows say about how to write a model's equation."""
+
+    digits: int  # enough for the written equation to give the model's scores
+    scales: np.ndarray  # each column's standard deviation, which ranks the terms
+
+
+@np.errstate(all="ignore")
+def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
+    """Large terms that cancel, as a year's does with the bias, need more digits."""
+    rows = X[:: len(X) // max(16, min(256, 250_000 // X.shape[1])) + 1].astype(np.float64)
+    scores, n = np.sort(rows @ weights[:, 1:].T, axis=0), len(rows)
+    sizes = np.sort(np.abs(rows) @ np.abs(weights[:, 1:].T), axis=0)[n // 2] + np.abs(weights[:, 0])
+    variation = 2 * (scores[3 * n // 4] - scores[n // 4])
+    digits = _digits(float((sizes / variation).max())) if variation.all() else 7
+    return Display(digits, (rows - rows[0]).std(axis=0))
+
+
+def _digits(cancellation: float) -> int:
+    """The digits that terms need, if they are this many times larger than what they add up to."""
+    return int(np.clip(np.ceil(np.log10(np.nan_to_num(cancellation) + 1e-9) + 3.5), 4, 15))
 
 
 def number(value: float, digits: int = 7) -> str:
@@ -31,23 +56,41 @@ def terms_shown(count: int) -> range:
     return range(count if count <= MAX_TERMS else 4)
 
 
-def equation(name: str, weights: np.ndarray, names: Sequence[str] | None) -> str:
-    """One row [b | w] as `sales = 0.0458·TV + 0.189·radio + 2.94`."""
+def _written(values: np.ndarray, digits: int) -> list[str]:
+    """Numbers with one count of digits, which is at least that of the largest one's whole part."""
+    largest = np.abs(values).max()
+    digits = max(digits, len(f"{largest:.0f}") * int(largest < 1e9))
+    return [number(value, digits) for value in values]
 
-    def short(value: float) -> str:
-        return number(value, 9 if 999 < abs(value) < 1e9 and (value := round(value)) else 3)
 
-    w = weights[1:]
-    terms = [f"{short(w[j])}·{feature_name(names, j)}" for j in terms_shown(len(w))]
+def equation(
+    name: str, weights: np.ndarray, names: Sequence[str] | None, display: Display | None
+) -> str:
+    """One row [b | w] as `sales = 0.04576·TV + 0.1885·radio + 2.939`; of many, the largest."""
+    digits, scales = display or Display(7, np.ones(len(weights) - 1))
+    b, w = weights[0], weights[1:]
+    sizes = np.abs(w) * scales
+    if display:
+        w = np.where((sizes < NOISE * sizes.max()) & (scales > 0), 0.0, w)
+        b = 0.0 if abs(b) < NOISE * sizes.max() else b
+    shown = np.arange(len(w))
+    if len(w) > MAX_TERMS:
+        shown = np.argsort(-sizes, kind="stable")[terms_shown(len(w))]
+    *factors, bias = _written(np.append(w[shown], b), digits)
+    terms = [f"{factor}·{feature_name(names, j)}" for factor, j in zip(factors, shown.tolist())]
     more = [f"… ({len(w) - len(terms):,} more)"] * (len(terms) < len(w))
-    return f"{name} = {_sum([*terms, *more, short(weights[0])])}"
+    return f"{name} = {_sum([*terms, *more, bias])}"
 
 
 def shares_in_words(name: str, shares: np.ndarray, b: float, names: Sequence[str] | None) -> str:
     """One score as the sum of its features' shares, the largest first."""
     order = np.argsort(-np.abs(shares), kind="stable")
     top, rest = np.split(order, [len(terms_shown(len(order)))])
-    terms = [f"{number(shares[j], 4)} ({feature_name(names, j)})" for j in top]
-    if len(rest):
-        terms.append(f"{number(shares[rest].sum(), 4)} ({len(rest):,} others)")
-    return f"{name}: {number(shares.sum() + b, 6)} = {_sum([*terms, f'{number(b, 4)} (bias)'])}"
+    parts = [*shares[top], *[shares[rest].sum()] * bool(len(rest)), b]
+    sources = [feature_name(names, j) for j in top] + [f"{len(rest):,} others"] * bool(len(rest))
+    score, size = shares.sum() + b, np.abs(parts).sum()
+    score = score if abs(score) > NOISE * size else 0.0
+    total, *terms = _written(
+        np.array([score, *parts]), _digits(size / abs(score)) + 1 if score else 5
+    )
+    return f"{name}: {total} = {_sum([f'{t} ({s})' for t, s in zip(terms, [*sources, 'bias'])])}"
