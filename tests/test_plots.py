@@ -39,7 +39,7 @@ def test_curves_show_the_history():
     model = ll.LogisticRegression().fit(X[:50], y[:50], validation=(X[50:], y[50:]))
     history, ax = model.history_, plt.subplots()[1]
     assert ll.plots.loss_curve(model, ax=ax) is ax
-    assert_array_equal(points_of(ax, "loss"), np.c_[history.epoch, history.loss])
+    assert_array_equal(points_of(ax, "objective"), np.c_[history.epoch, history.loss])
     assert_array_equal(points_of(ax, "validation")[:, 1], history.validation_loss)
     assert points_of(ax, "optimum")[0, 1] == history.loss[-1]
     other = ll.LinearSVM(batch_size=10, epochs=3).fit(X, y)
@@ -210,3 +210,32 @@ def test_weight_maps_emerge_from_their_start():
         shown = film.figure.axes[0].images[0].get_array().ravel()
         assert np.corrcoef(shown, scorer.W[0])[0, 1] == pytest.approx(1)
     assert 'type="range"' in film._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore:The perceptron has not separated")
+@pytest.mark.parametrize(
+    "model",
+    [
+        ll.LogisticRegression(),
+        ll.LinearSVM(class_weight={1: 3.0}, batch_size=8, epochs=4),
+        ll.LinearRegression(l2=1.0, solver="gd"),
+        *(ll.Perceptron(epochs=9, keep=keep) for keep in ("auto", "pocket", "average")),
+    ],
+    ids=repr,
+)
+def test_the_same_rows_give_the_same_curve(model):
+    model.fit(POINTS.X, POINTS.y, validation=(POINTS.X, POINTS.y))
+    ax = ll.plots.loss_curve(model)
+    assert_array_equal(points_of(ax, "loss"), points_of(ax, "validation"))
+    if hasattr(model, "classes_"):
+        ax = ll.plots.mistake_curve(model)
+        assert_array_equal(points_of(ax, "mistakes"), points_of(ax, "validation"))
+
+
+@pytest.mark.filterwarnings("ignore:The perceptron has not separated")
+def test_the_pockets_mistakes_can_be_plotted():
+    def pocket(epochs):
+        return ll.Perceptron(epochs=epochs, keep="pocket").fit(POINTS.X, POINTS.y)
+
+    wrong = [np.sum(pocket(epochs).predict(POINTS.X) != POINTS.y) for epochs in range(1, 13)]
+    assert points_of(ll.plots.mistake_curve(pocket(12)), "mistakes")[:, 1].tolist() == [60, *wrong]

@@ -153,3 +153,19 @@ def test_cut_or_altered_bytes_give_the_same_model_or_a_clear_error(tmp_path_fact
         whole = ll.load(VERSION_1)
         assert (str(loaded), loaded.margin_) == (str(whole), whole.margin_)
         assert_array_equal(loaded.history_.weights, whole.history_.weights)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "svm", "regression"])
+def test_version_1_of_every_kind_opens_whole_and_trains_on(again, kind):
+    X, y = np.array([[0, 10], [1, 30], [2, 20], [3, 60], [4, 40], [5, 50]]), [0, 0, 1, 0, 1, 1]
+    path = VERSION_1.with_stem(kind)
+    model, stored = again(ll.load(path)), np.load(path)
+    history = json.loads(stored["meta"].tobytes())["history"]
+    assert_array_equal(model.scorer_.weights, stored["weights"])
+    assert model.history_.to_frame()["loss"].tolist() == [
+        row[2] for row in history["rows"]["items"]
+    ]
+    assert model.history_.message == history["message"]
+    model.partial_fit(X, y)
+    assert len(model.history_) == len(history["rows"]["items"]) + 1
+    assert_allclose(model.scorer_.weights, stored["weights"], atol=0.3)

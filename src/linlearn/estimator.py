@@ -1,7 +1,7 @@
 """What every model shares: fit, steps and predict. A chapter adds only its `_learn`."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any, ClassVar, Self
 
@@ -99,7 +99,10 @@ class Model(Conventions):
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 
-        run = train(self._learn(task), history, held_out, patience, watch)
+        training = replace(objective)  # a chapter adds its penalty and class weights to its own
+        if sample_weight is not None and sample_weight.any():
+            training.importance = sample_weight / sample_weight.mean()
+        run = train(self._learn(task), history, training, held_out, patience, watch)
         earlier = vars(self).copy()
         try:
             while True:

@@ -39,15 +39,21 @@ class Perceptron(Classifier):
     def _learn(self, task: Task) -> Trainer:
         n, partial = len(task.objective.X), task.state is not None
         walk = Walk(task.objective, task.start, self.keep, task.watch, task.state or {})
-        yield walk.start()
+        yield self._with_kept(walk.start(), walk)
         rng = None if self.order == "cyclic" else task.random(self.random_state)
         epochs = 1 if partial else self.epochs or min(max(10**6 // n, 10), 1000)
         for epoch in range(1, epochs + 1):
             step = yield from walk.epoch(epoch, self._visits(n, rng))
-            yield step
+            yield self._with_kept(step, walk)
             if not step.mistakes:
                 break
         return self._ending(walk, step, partial)
+
+    def _with_kept(self, step: Step, walk: Walk) -> Step:
+        """The curves follow the weights that the run is to end with."""
+        if self.keep in ("pocket", "average"):
+            step.kept = walk.kept().get(self.keep, step.weights)
+        return step
 
     def _visits(self, n: int, rng: Any) -> Iterator[tuple[np.ndarray | None, bool]]:
         """An epoch's lists of rows (None: in order), and whether each ends at its first mistake."""

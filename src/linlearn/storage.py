@@ -111,6 +111,8 @@ def _unpack(file: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 def _upgrade_version_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
     """Fill in what version 2 added, in place."""
+    for row in meta["history"]["rows"]["items"] if "history" in meta else []:
+        row += [None, None]  # the training set's loss and mistakes were not measured
     if "state_variance" in arrays:  # with no spread known, the standard deviation stands in
         arrays["state_spread"] = arrays["state_share"] = 0 * arrays["state_variance"]
         arrays["state_has_outliers"] = np.zeros(len(arrays["state_variance"]), bool)

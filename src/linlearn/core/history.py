@@ -9,7 +9,9 @@ from .step import Step
 
 MAX_ROWS = 4096
 MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots
+COLUMNS: tuple[str, ...]
 COLUMNS = ("epoch", "step", "loss", "mistakes", "validation_loss", "validation_mistakes")
+COLUMNS += ("training_loss", "training_mistakes")
 
 
 @dataclass
@@ -53,8 +55,8 @@ class History:
     snapshots: Thinned = field(default_factory=Thinned)
 
     def record(self, step: Step) -> None:
-        held_out = (step.validation_loss, step.validation_mistakes)
-        self.rows.add((step.epoch, step.number, step.loss, step.mistakes, *held_out), MAX_ROWS)
+        row = (step.epoch, step.number, *(getattr(step, name) for name in COLUMNS[2:]))
+        self.rows.add(row, MAX_ROWS)
         room = min(MAX_ROWS, max(4, MAX_SAVED_WEIGHTS // step.weights.size))
         self.snapshots.add((step.epoch, step.weights), room)
 
@@ -95,6 +97,20 @@ class History:
     def validation_mistakes(self) -> np.ndarray:
         """Mistakes on the validation set; empty if there was none."""
         return self._column("validation_mistakes", int)
+
+    @property
+    def training_loss(self) -> np.ndarray:
+        """What `validation_loss` is for the training set: no penalty, at the end of each epoch.
+
+        It is recorded with a validation set, and for a perceptron's pocket or average. The
+        training and validation columns are then of those weights.
+        """
+        return self._column("training_loss", float)
+
+    @property
+    def training_mistakes(self) -> np.ndarray:
+        """Mistakes on the training set, counted as `training_loss` is."""
+        return self._column("training_mistakes", int)
 
     @property
     def weights(self) -> np.ndarray:

@@ -139,7 +139,7 @@ class Walk:
     def kept(self) -> dict[str, np.ndarray]:
         """The weights that a run can end with."""
         weights = {"last": self.w}
-        if self.timed_updates.size:
+        if self.timed_updates.size and self.clock:
             weights["average"] = self.w - self.timed_updates / self.clock
         if self.pocket:
             self._check_pocket()

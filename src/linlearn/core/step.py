@@ -38,6 +38,10 @@ class Step:
     rows: np.ndarray | None = None
     validation_loss: float | None = None
     validation_mistakes: int | None = None
+    # Those of the training set, measured in the same way so that the two can be compared.
+    training_loss: float | None = None
+    training_mistakes: int | None = None
+    kept: np.ndarray | None = None  # the pocket or the average, if the run is to end with that
     rule: str = ""  # "perceptron", "gradient", or a method's name in words
     objective: Any = None  # the data and the loss, so that the arithmetic can be shown
     make_scorer: Callable[[np.ndarray], Any] | None = None

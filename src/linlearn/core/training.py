@@ -11,11 +11,15 @@ from .step import Outcome, Step, Trainer
 def train(
     trainer: Trainer,
     history: History,
+    training: Objective,
     validation: Objective | None = None,
     patience: int | None = None,
     watch: bool = False,
 ) -> Trainer:
-    """Run a trainer to its end. If `watch` is set, yield each Step that moved the weights."""
+    """Run a trainer to its end. If `watch` is set, yield each Step that moved the weights.
+
+    `training` and `validation` are the two sets of rows, with the same loss and no penalty.
+    """
     # partial_fit goes on counting where the history left off.
     past_epochs, past_steps = history.reached()
     best: Step | None = None
@@ -29,8 +33,10 @@ def train(
             if step.rows is None and (step.epoch or not len(history)):
                 step.epoch += past_epochs
                 step.number += past_steps
+                if validation or step.kept is not None:
+                    step.training_loss, step.training_mistakes = _measure(step, training)
                 if validation:
-                    _validate(step, validation)
+                    step.validation_loss, step.validation_mistakes = _measure(step, validation)
                     best = min(best or step, step, key=lambda s: s.validation_loss or 0.0)
                 history.record(step)
                 progress.advance(0 if watch or not step.epoch else 1)
@@ -50,8 +56,8 @@ def train(
     return outcome
 
 
-def _validate(step: Step, validation: Objective) -> None:
-    loss, _, mistakes = validation.evaluate(step.weights, with_gradient=False)
+def _measure(step: Step, rows: Objective) -> tuple[float, int | None]:
+    loss, _, mistakes = rows.evaluate(step.weights if step.kept is None else step.kept, False)
     if not loss < float("inf"):
-        raise non_finite_error(validation.X)
-    step.validation_loss, step.validation_mistakes = loss, mistakes
+        raise non_finite_error(rows.X)
+    return loss, mistakes

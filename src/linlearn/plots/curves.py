@@ -15,6 +15,8 @@ from .common import axes, by_name, colour, legend, plain, scorer_of
 def loss_curve(runs: Any, *, by: str = "epoch", ax: Axes | None = None) -> Axes:
     """The loss over training, with the validation loss and the optimum where they are known.
 
+    Beside a validation loss, the training loss is measured in the same way, with no penalty.
+
     Args:
         runs: A fitted model or a `History`; or several to compare, as a list or a dict by name.
         by: "epoch", or "step" to count updates.
@@ -32,7 +34,11 @@ def loss_curve(runs: Any, *, by: str = "epoch", ax: Axes | None = None) -> Axes:
 
 
 def mistake_curve(runs: Any, *, by: str = "epoch", ax: Axes | None = None) -> Axes:
-    """The number of mistakes over training. The arguments are those of `loss_curve`."""
+    """The number of mistakes over training. The arguments are those of `loss_curve`.
+
+    For a perceptron they are those met during each epoch. With a pocket, an average or a
+    validation set, they are those that the kept weights make at the epoch's end.
+    """
     ax, _ = _curves(runs, "mistakes", by, ax)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_ylim(bottom=0)
@@ -49,11 +55,18 @@ def _curves(runs: Any, what: str, by: str, ax: Axes | None) -> tuple[Axes, list[
     for k, (name, history) in enumerate(histories.items()):
         x = getattr(history, by)
         style: Any = {"color": colour(k), "marker": "." * (len(history) < 40)}
-        ax.plot(x, getattr(history, what), label=name or "training", gid=what, **style)
+        recorded, comparable = getattr(history, what), getattr(history, f"training_{what}")
+        prefix = f"{name}, " if name else ""
+        shown = comparable if len(comparable) else recorded
+        ax.plot(x[: len(shown)], shown, label=name or "training", gid=what, **style)
+        # The optimum is that of the objective, so with a penalty that gets a line of its own.
+        penalised = what == "loss" and history.optimum and not np.isclose(shown[-1], recorded[-1])
+        if penalised or len(shown) < len(x):
+            label = prefix + ("objective" if penalised else "the whole run")
+            ax.plot(x, recorded, color=colour(k), lw=0.8, ls="-.", label=label, gid="objective")
         if len(held_out := getattr(history, f"validation_{what}")):
-            label = f"{name}, validation" if name else "validation"
-            style["color"] = colour(k if name else 1)
-            ax.plot(x[: len(held_out)], held_out, ls="--", label=label, gid="validation", **style)
+            style |= {"color": colour(k if name else 1), "label": prefix + "validation"}
+            ax.plot(x[: len(held_out)], held_out, ls="--", gid="validation", **style)
     ax.set(xlabel=by, ylabel=what)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return ax, list(histories.values())
