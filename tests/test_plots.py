@@ -239,3 +239,16 @@ def test_the_pockets_mistakes_can_be_plotted():
 
     wrong = [np.sum(pocket(epochs).predict(POINTS.X) != POINTS.y) for epochs in range(1, 13)]
     assert points_of(ll.plots.mistake_curve(pocket(12)), "mistakes")[:, 1].tolist() == [60, *wrong]
+
+
+def test_a_classifiers_line_is_its_sigmoid_or_its_prediction():
+    labels = np.where(LINE_Y > 7, "yes", "no")
+    model = ll.LogisticRegression().fit(LINE_X, labels)
+    ax = ll.plots.fit_line(model, LINE_X, labels)
+    x, p = points_of(ax, "fit").T
+    assert_allclose(p, 1 / (1 + np.exp(-(model.coef_[0] * x + model.intercept_))))
+    assert_array_equal(ax.lines[0].get_ydata(), LINE_Y > 7)
+    assert ax.get_ylabel() == "probability of yes"
+    svm = ll.LinearSVM().fit(LINE_X, labels)
+    x, side = points_of(ll.plots.fit_line(svm, LINE_X, labels), "fit").T
+    assert_array_equal(side, svm.coef_[0] * x + svm.intercept_ > 0)

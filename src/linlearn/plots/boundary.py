@@ -10,7 +10,17 @@ from ..core.checks import as_matrix, require_finite
 from ..core.labels import as_labels, to_signs
 from ..core.tagged import names_of
 from ..scorer import LinearScorer
-from .common import MARKERS, axes, axis_name, colour, legend, named_like, plain, scorer_of
+from .common import (
+    MARKERS,
+    axes,
+    axis_name,
+    colour,
+    is_pipeline,
+    legend,
+    named_like,
+    plain,
+    scorer_of,
+)
 
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -25,8 +35,7 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
         y: Their labels.
         ax: The axes to draw on.
     """
-    is_pipeline = hasattr(model, "named_steps")
-    scorer = None if is_pipeline else scorer_of(model)
+    scorer = None if is_pipeline(model) else scorer_of(model)
     points = two_columns(X if scorer is None else scorer.rows(X)[0])
     classes = model.classes_ if scorer is None else scorer.labels
     y, ax = as_labels(y), axes(ax, (6.4, 4.4))

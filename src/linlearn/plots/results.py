@@ -7,28 +7,43 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
 from ..core.checks import as_numbers
-from ..core.labels import as_labels
+from ..core.labels import as_labels, to_signs
 from .boundary import dot_size
-from .common import axes, axis_name, colour, legend, named_like, plain, scorer_of
+from .common import axes, axis_name, colour, is_pipeline, legend, named_like, plain, scorer_of
 
 
 def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
-    """The samples of one feature, and the model's line; or a pipeline's curve."""
-    x, y = as_numbers(X, "X"), np.ravel(as_numbers(y, "y"))
+    """The samples of one feature, and the model's line; or a pipeline's curve.
+
+    For a classifier of two classes, the curve is the second's probability, or else its prediction.
+    """
+    classes = getattr(model, "classes_", None) if is_pipeline(model) else scorer_of(model).labels
+    if classes is not None and len(classes) > 2:
+        raise ValueError(f"fit_line draws two classes, and this model has {len(classes)}.")
+    x = as_numbers(X, "X")
+    y = np.ravel(as_numbers(y, "y") if classes is None else to_signs(as_labels(y), classes) > 0)
     if x.shape != (len(y), 1):
         raise ValueError(
             f"fit_line draws one feature and one output, and X has shape {x.shape}. "
             "For more, use predicted_against_true."
         )
     grid, names = np.linspace(x.min(), x.max(), 200)[:, None], ["x", "y"]
-    if hasattr(model, "named_steps"):
-        fitted = model.predict(named_like(X, grid))
+    if is_pipeline(model):
+        predictor, rows = model, named_like(X, grid)
     else:
-        scorer = scorer_of(model)
-        fitted, names = scorer.scores(grid), [axis_name(scorer, 0), plain(scorer.score_names[0])]
+        predictor, rows = scorer_of(model), grid
+        names = [axis_name(predictor, 0), plain(predictor.score_names[0])]
+    label, fitted = "fit", predictor.predict(rows)
+    if classes is not None and hasattr(model, "predict_proba"):
+        label, fitted = "probability", model.predict_proba(rows)[:, 1]
+        names[1] = plain(f"probability of {classes[1]}")
+    elif classes is not None:
+        label, fitted, names[1] = "prediction", fitted == classes[1], "class"
     ax = axes(ax)
     ax.plot(x, y, "o", color=colour(0), ms=dot_size(len(y)), mew=0, label="samples")
-    ax.plot(grid, fitted, color=colour(5), lw=2, label="fit", gid="fit")
+    ax.plot(grid, fitted, color=colour(5), lw=2, label=label, gid="fit")
+    if label == "prediction":
+        ax.set_yticks([0, 1], [plain(each) for each in classes])
     ax.set(xlabel=names[0], ylabel=names[1])
     legend(ax)
     return ax
