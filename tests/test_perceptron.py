@@ -6,7 +6,7 @@ from conftest import noisy_classes
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import linear_model
+from sklearn import datasets, linear_model
 
 import linlearn as ll
 
@@ -131,3 +131,22 @@ def test_a_step_in_words():
         "  w ← w + y·x = [2, −1] + (−1)×[3, 4] = [−1, −5]",
         "  b ← b + y = 1 + (−1) = 0",
     ]
+
+
+def test_a_raw_table_is_told_about_its_scales_and_its_order():
+    wine = datasets.load_wine(as_frame=True)
+    with pytest.warns(ll.ConvergenceWarning, match="scale .proline varies by about 202, nonflav"):
+        assert "sorted by class" in ll.Perceptron().fit(wine.data, wine.target).history_.message
+    scaled = (wine.data - wine.data.mean()) / wine.data.std()
+    assert ll.Perceptron().fit(scaled, wine.target).history_.reason == "separated"
+
+
+@unseparated
+def test_scales_are_blamed_only_where_they_are_uneven():
+    points, digits = ll.datasets.make_noisy(100), ll.datasets.load_digits()
+    for X, y, blamed in [
+        (points.X, points.y, False),
+        (points.X + 50, points.y, True),
+        (digits.X, digits.y, False),
+    ]:
+        assert ("StandardScaler" in ll.Perceptron(epochs=3).fit(X, y).history_.message) == blamed

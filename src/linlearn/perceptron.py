@@ -8,6 +8,7 @@ import numpy as np
 
 from .core import losses
 from .core.checks import as_seed, require_choice, require_count
+from .core.diagnosis import perceptron_advice
 from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
 from .core.step import Outcome, Step, Trainer
 from .estimator import Task
@@ -47,7 +48,7 @@ class Perceptron(Classifier):
             yield self._with_kept(step, walk)
             if not step.mistakes:
                 break
-        return self._ending(walk, step, partial)
+        return self._ending(walk, step, task)
 
     def _with_kept(self, step: Step, walk: Walk) -> Step:
         """The curves follow the weights that the run is to end with."""
@@ -64,7 +65,8 @@ class Perceptron(Classifier):
         else:
             yield (rng.permutation(n) if rng else None), False
 
-    def _ending(self, walk: Walk, step: Step, partial: bool) -> Outcome:
+    def _ending(self, walk: Walk, step: Step, task: Task) -> Outcome:
+        partial = task.state is not None
         separated = not step.mistakes and not partial
         kept = "last" if separated and self.keep != "average" else self.keep
         weights, state = walk.kept(), walk.state()
@@ -81,8 +83,8 @@ class Perceptron(Classifier):
             return Outcome(weights[kept], "separated", message, state=state)
         message = (
             f"The perceptron has not separated the classes: it made {step.mistakes:,} mistakes in "
-            f"epoch {step.epoch}, its last, and kept the {kept} weights. Perhaps no line "
-            "separates them. Try more epochs, standardised features or ll.LogisticRegression."
+            f"epoch {step.epoch}, its last, and kept the {kept} weights. "
+            + perceptron_advice(walk.objective, task.feature_names, self.order == "cyclic")
         )
         return Outcome(weights[kept], "epoch_limit", message, warn=True, state=state)
 

@@ -1,0 +1,38 @@
+"""What in the data may have kept a perceptron from separating its classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .objective import Objective
+from .scores import winners
+from .spread import measure_spread
+from .words import feature_name, number
+
+UNEVEN = 20  # a ratio of sizes beyond which the rule's updates hardly move the smaller weight
+
+
+def perceptron_advice(objective: Objective, names: Sequence[str] | None, cyclic: bool) -> str:
+    n, d = objective.X.shape
+    causes = []
+    median, spread, share = measure_spread(objective.X, None, n, np.zeros(d, bool))
+    # An update adds x to w, so columns learn at speeds that follow their sizes.
+    if len(varying := np.flatnonzero(share)):
+        small, large = (varying[end(spread[varying])] for end in (np.argmin, np.argmax))
+        far = varying[np.argmax(np.abs(median[varying]) / spread[varying])]
+        cure = "which slows the rule: put a StandardScaler before it."
+        if spread[large] > UNEVEN * spread[small]:
+            causes.append(
+                f"The columns differ widely in scale ({feature_name(names, large)} varies by about "
+                f"{number(spread[large], 3)}, {feature_name(names, small)} by "
+                f"{number(spread[small], 3)}), {cure}"
+            )
+        elif abs(median[far]) > UNEVEN * spread[far]:
+            causes.append(f"{feature_name(names, far)} lies far from zero for its scale, {cure}")
+    classes = max(2, objective.targets.shape[1])
+    if cyclic and n > 10 * classes:
+        order = winners(objective.targets)
+        if np.count_nonzero(order[1:] != order[:-1]) < classes:
+            causes.append('The rows are sorted by class: use order="shuffle".')
+    otherwise = "Perhaps no line separates them. Try more epochs or ll.LogisticRegression."
+    return " ".join([*causes, otherwise])
