@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import linlearn as ll
 
@@ -301,3 +302,44 @@ def test_changed_pixels_forget_their_recipe():
         (scaled_in_place, False),
     ]:
         assert (ll.Perceptron().fit(rows, [0, 1]).scorer_.recipe is not None) == remembered
+
+
+def scale_in_place(X):
+    X[:] = X / 255
+
+
+def invert_a_row(X):
+    X[1] = 255 - X[1]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        scale_in_place,
+        invert_a_row,
+        StandardScaler(copy=False).fit_transform,
+        lambda X: np.asarray(X).T.sort(axis=0),
+        lambda X: np.copyto(X[:1], 0),
+    ],
+)
+def test_whatever_writes_to_the_pixels_the_recipe_is_forgotten(tmp_path, write):
+    paths = [saved(tmp_path, RGB, "a.png"), saved(tmp_path, RGB[::-1, ::-1] // 2, "b.png")]
+    X = ll.images_to_matrix(paths).astype(float)
+    assert ll.LogisticRegression().fit(X, [0, 1]).predict(paths).tolist() == [0, 1]
+    write(X)
+    model = ll.LogisticRegression().fit(X[::-1], [1, 0])
+    assert model.score(X, [0, 1]) == 1
+    with pytest.raises((ValueError, TypeError), match="images_to_matrix"):
+        model.predict(paths)
+
+
+@pytest.mark.parametrize("other", [{"invert": True}, {"size": (6, 4)}, {"crop": True}])
+def test_pictures_read_another_way_are_refused(other):
+    pictures = [BGR, 255 - BGR]
+    model = ll.LogisticRegression().fit(ll.images_to_matrix(pictures, (4, 6)), [0, 1])
+    X = ll.images_to_matrix(pictures, **{"size": (4, 6)} | other)
+    for call in (model.score, model.partial_fit):
+        with pytest.raises(ValueError, match=f"read with {next(iter(other))}=.* the model's with"):
+            call(X, [0, 1])
+    assert model.predict(np.asarray(X)).shape == (2,)
+    assert model.score(ll.images_to_matrix(pictures, (4, 6), area=True), [0, 1]) == 1

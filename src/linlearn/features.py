@@ -11,7 +11,7 @@ import numpy as np
 from .core.checks import require_number
 from .core.errors import PictureError
 from .core.progress import Progress
-from .core.tagged import tagged
+from .core.tagged import Tagged, recipe_of, with_recipe
 from .core.threads import in_threads
 from .pictures import MAX_PIXELS, read_image
 
@@ -78,7 +78,7 @@ class Recipe:
         parts = [range(n)[first : first + share] for first in range(0, n, share)]
         with Progress("pictures", n) as progress:
             in_threads(parts, fill, progress.advance, cv2.getNumberOfCPUs())
-        return tagged(X, self), dict(sorted(problems.items()))
+        return with_recipe(X, self), dict(sorted(problems.items()))
 
     def vectors_if_pictures(self, x: Any) -> Any:
         """One picture as a vector, several as a matrix, and numbers as they are."""
@@ -87,7 +87,20 @@ class Recipe:
         listed = isinstance(x, list | tuple) or getattr(x, "ndim", 0) in (1, 4)
         if listed and len(x) and _is_picture(next(iter(x))):
             return images_to_matrix(x, **vars(self))
+        claimed = getattr(x.tag, "recipe", None) if isinstance(x, Tagged) else None
+        if claimed and self._differences(claimed) and recipe_of(x):  # the quick test comes first
+            raise ValueError(
+                f"These pictures were read with {claimed._differences(self)}, but the model's with "
+                f"{self._differences(claimed)}. Read them the same way, or pass their paths. If the "
+                "difference is meant, pass np.asarray(X)."
+            )
         return x
+
+    def _differences(self, other: "Recipe") -> str:
+        """The options that give a feature another meaning than in the other recipe, as code."""
+        options = ("size", "gray", "crop", "invert")
+        ours, theirs = vars(self), vars(other)
+        return ", ".join(f"{name}={ours[name]}" for name in options if ours[name] != theirs[name])
 
 
 def image_to_vector(

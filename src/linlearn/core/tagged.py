@@ -1,8 +1,11 @@
 """An array that remembers what its columns mean: their names, or the recipe of its pictures."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from .scores import all_scores
 
 
 class Tagged(np.ndarray):
@@ -60,10 +63,30 @@ def names_of(values: Any, letter: str = "x") -> tuple[str, ...] | None:
     return tuple(f"{letter}{c}" if isinstance(c, int) else str(c) for c in values.columns)
 
 
+@dataclass(frozen=True, eq=False)
+class PictureTag:
+    """A recipe, and a checksum of each row that it made, because anything can write to an array."""
+
+    recipe: Any
+    checksums: np.ndarray
+
+
+def with_recipe(X: np.ndarray, recipe: Any) -> np.ndarray:
+    return tagged(X, PictureTag(recipe, _checksums(X)))
+
+
 def recipe_of(values: Any) -> Any:
-    """How these rows were made from pictures, if they were."""
+    """How these rows were made from pictures, if they were, and are still as they were made."""
     tag = values.tag if isinstance(values, Tagged) else None
-    return None if isinstance(tag, tuple) else tag
+    if not isinstance(tag, PictureTag) or values.ndim != 2:
+        return None
+    return tag.recipe if np.isin(_checksums(np.asarray(values)), tag.checksums).all() else None
+
+
+def _checksums(X: np.ndarray) -> np.ndarray:
+    """Scores under fixed whole weights. For pixels they are exact, in any order of adding."""
+    weights = np.random.default_rng(0).integers(1, 2**16, (1, 1 + X.shape[1]))
+    return all_scores(X, weights.astype(np.float64))[:, 0]
 
 
 def in_order(values: Any, wanted: tuple[str, ...], names: Any = None, letter: str = "x") -> Any:

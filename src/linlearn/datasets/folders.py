@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core.tagged import tagged
 from ..features import Recipe, unreadable
 from .dataset import Dataset
 
@@ -63,7 +62,7 @@ def load_image_folder(
     good = [row for row in range(len(paths)) if row not in problems]
     for new, old in enumerate(good if problems else []):
         X[new] = X[old]  # closing the gaps in place needs no second array
-    X, y = tagged(X[: len(good)], recipe), np.array(labels)[good]
+    X, y = X[: len(good)], np.array(labels)[good]
     return Dataset(X, y, size=recipe.size, paths=[paths[row] for row in good], skipped=skipped)
 
 
