@@ -88,11 +88,11 @@ class Recipe:
         if listed and len(x) and _is_picture(next(iter(x))):
             return images_to_matrix(x, **vars(self))
         claimed = getattr(x.tag, "recipe", None) if isinstance(x, Tagged) else None
-        if claimed and self._differences(claimed) and recipe_of(x):  # the quick test comes first
+        if claimed and self._differences(claimed) and recipe_of(x):
             raise ValueError(
                 f"These pictures were read with {claimed._differences(self)}, but the model's with "
-                f"{self._differences(claimed)}. Read them the same way, or pass their paths. If the "
-                "difference is meant, pass np.asarray(X)."
+                f"{self._differences(claimed)}. Read them the same way, or pass their paths. If "
+                "the difference is meant, pass np.asarray(X)."
             )
         return x
 

@@ -42,7 +42,7 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     ax.plot(x, y, "o", color=colour(0), ms=dot_size(len(y)), mew=0, label="samples")
     ax.plot(grid, fitted, color=colour(5), lw=2, label=label, gid="fit")
-    if label == "prediction":
+    if classes is not None and label == "prediction":
         ax.set_yticks([0, 1], [plain(each) for each in classes])
     ax.set(xlabel=names[0], ylabel=names[1])
     legend(ax)
