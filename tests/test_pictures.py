@@ -118,6 +118,7 @@ def test_sixteen_bits_have_one_scale(tmp_path, suffix, channels):
         ("png", "RGB"),
         ("png", "RGBA"),
         ("webp", "RGB"),
+        ("avif", "RGB"),
         ("tiff", "RGB"),
         ("tiff", "RGBA"),
     ],
@@ -130,6 +131,30 @@ def test_exif_rotation_in_every_format(tmp_path, orientation, suffix, mode):
     exif[0x0112] = orientation
     image = Image.fromarray(stored[orientation - 1]).convert(mode)
     assert gap(ll.read_image(saved(tmp_path, image, f"a.{suffix}", exif=exif)), BGR) < 3
+
+
+@pytest.mark.parametrize("depth", [10, 12])
+def test_a_deep_avif_is_as_bright_as_any(tmp_path, depth):
+    deep = np.rint(BGR * ((2**depth - 1) / 255)).astype("u2")
+    assert cv2.imwrite(tmp_path / "a.avif", deep, [cv2.IMWRITE_AVIF_DEPTH, depth])
+    assert gap(ll.read_image(tmp_path / "a.avif"), BGR) < 3
+
+
+@pytest.mark.parametrize("maximum", [1, 15, 255, 1023, 65535])
+@pytest.mark.parametrize("magic", ["P2", "P3", "P5", "P6"])
+def test_pgm_and_ppm_state_their_white(tmp_path, magic, maximum):
+    shades = np.array([0, maximum // 3, maximum])
+    values = shades.repeat(3 if magic in ("P3", "P6") else 1)
+    body = values.astype(">u2" if maximum > 255 else "u1").tobytes()
+    if magic in ("P2", "P3"):
+        body = " ".join(map(str, values)).encode() + b"\n"
+    (tmp_path / "a.pnm").write_bytes(f"{magic}\n# a comment\n3 1\n{maximum}\n".encode() + body)
+    assert_allclose(ll.read_image(tmp_path / "a.pnm")[0, :, 0], 255 * shades / maximum, atol=0.5)
+
+
+@pytest.mark.parametrize("compression", ["zstd", "lzma", "tiff_lzw", "packbits"])
+def test_compressed_tiffs(tmp_path, compression):
+    assert_array_equal(ll.read_image(saved(tmp_path, RGB, "a.tiff", compression=compression)), BGR)
 
 
 def test_real_photos_come_out_upright(data):

@@ -37,6 +37,7 @@ NOT_READABLE = {
     rb"(\xef\xbb\xbf)?\s*<": "it is a web page, not a picture. Download the picture itself",
     rb"": "it is not a picture. Use JPEG, PNG, BMP, TIFF, WebP or GIF",
 }
+PLAIN_TIFFS = {"raw", "packbits", "jpeg", "tiff_lzw", "tiff_deflate", "tiff_adobe_deflate"}
 REDUCED = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -90,8 +91,7 @@ def _decode(data: bytes, white: float | None, at_least: int | None) -> np.ndarra
         plugin = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
         header = plugin(io.BytesIO(data))
         _require_size(header)
-        # OpenCV drops either transparency or rotation, and misreads the less common TIFFs.
-        if header.has_transparency_data or (kind == "Tiff" and header.mode != "RGB"):
+        if not _opencv_reads(kind, header):
             return _from_pillow(header, white)
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
         if at_least and kind == "Jpeg":
@@ -103,7 +103,24 @@ def _decode(data: bytes, white: float | None, at_least: int | None) -> np.ndarra
         raise PictureError(damaged) from error
     if pixels is None:
         raise PictureError(damaged)
+    if kind == "Ppm" and (maximum := _unscaled_maximum(header)):
+        pixels, white = pixels.astype(np.uint16, copy=False), white or maximum
     return _from_array(pixels, False, white)
+
+
+def _opencv_reads(kind: str, header: Any) -> bool:
+    """OpenCV drops transparency or rotation, and misreads AVIF and the less common TIFFs."""
+    if kind == "Tiff" and (header.mode != "RGB" or header.info["compression"] not in PLAIN_TIFFS):
+        return False
+    return kind != "Avif" and not header.has_transparency_data
+
+
+def _unscaled_maximum(header: Any) -> int | None:
+    """A PGM or PPM file states its white. OpenCV applies that only to text files of 8 bits."""
+    decoder, *_, arguments = header.tile[0]
+    if decoder == "raw" or header.mode == "1" or (decoder == "ppm_plain" and arguments[1] < 256):
+        return None
+    return arguments[1]
 
 
 def _require_size(image: Any) -> None:
