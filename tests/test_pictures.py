@@ -276,14 +276,19 @@ def test_unreadable_pictures_are_all_named_or_skipped(tmp_path):
     (root / "b/2.heic").write_bytes(b"\0\0\0\x18ftypheic")
     with pytest.raises(ll.PictureError, match=r"(?s)2 of 4.*0\.png.*2\.heic"):
         ll.datasets.load_image_folder(root)
-    photos = ll.datasets.load_image_folder(root, skip_unreadable=True)
+    with pytest.warns(UserWarning, match=r"not among the classes: \['b'\]"):
+        photos = ll.datasets.load_image_folder(root, skip_unreadable=True)
     assert (photos.y.tolist(), photos.X[:, 0].tolist()) == (["a", "c"], [10, 30])
-    assert [p.name for p in (*photos.paths, *photos.skipped)] == [
-        "1.png",
-        "3.png",
-        "0.png",
-        "2.heic",
-    ]
+    assert [path.name for path in photos.paths] == ["1.png", "3.png"]
+    assert [path.name for path in photos.skipped] == ["0.png", "2.heic", "b"]
+    assert ll.LogisticRegression().fit(photos.X, photos.y).predict(root / "c/3.png") == "c"
+
+
+def test_an_empty_class_folder_is_reported(tmp_path):
+    root = folder_of(tmp_path, ["cat/0.png", "dog/1.png"])
+    (root / "panda").mkdir()
+    with pytest.warns(UserWarning, match="panda"):
+        assert list(ll.datasets.load_image_folder(root).skipped) == [root / "panda"]
 
 
 @pytest.mark.parametrize(

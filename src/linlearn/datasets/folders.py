@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import warn
 from ..features import Recipe, unreadable
 from .dataset import Dataset
 
@@ -27,7 +28,8 @@ def load_image_folder(
     """Every picture under `root`, labelled with the name of its top subfolder.
 
     Hidden files and folders are ignored. Other files that are not pictures, and pictures that
-    lie in no class folder, are listed in `skipped`.
+    lie in no class folder, are listed in `skipped`. So is a class folder with no readable
+    picture, with a warning.
 
     Args:
         root: The folder that holds the class folders.
@@ -63,6 +65,13 @@ def load_image_folder(
     for new, old in enumerate(good if problems else []):
         X[new] = X[old]  # closing the gaps in place needs no second array
     X, y = X[: len(good)], np.array(labels)[good]
+    filled = set(y.tolist())
+    if empty := [e for e in _visible(root) if e.is_dir() and _plain_name(e) not in filled]:
+        skipped |= {Path(entry): "It holds no readable picture." for entry in empty}
+        warn(
+            f"These folders of {root} hold no readable picture, and so are not among the classes: "
+            f"{[_plain_name(entry) for entry in empty]}. Add pictures to them, or remove them."
+        )
     return Dataset(X, y, size=recipe.size, paths=[paths[row] for row in good], skipped=skipped)
 
 
