@@ -97,7 +97,10 @@ def class_hessian(
     """Exact; or, if `bends` covers every `stride`-th row, estimated from those that bend most."""
     d, total = objective.X.shape[1], bends.sum()
     size = sample_size(d)
-    chance = np.minimum(bends * (size / (total + 1e-300)), 1.0)
+    chance = bends * (size / (total + 1e-300))
+    if stride and standard.has_outliers.any():  # one far row can be most of a Hessian
+        chance *= _reach(objective.X[::stride], standard)
+    chance = np.minimum(chance, 1.0)
     if stride is None or np.count_nonzero(bends) <= size:
         chance, stride = np.sign(bends), stride or 1
     # Rows are drawn in proportion to their bend, at even steps along its running total.
@@ -110,3 +113,11 @@ def class_hessian(
     return Hessian(
         objective, standard, rows * stride, roots, standard.penalty(objective.l2) + floor
     )
+
+
+def _reach(X: np.ndarray, standard: Standard) -> np.ndarray:
+    """About 1 for an ordinary row. For an outlier, its squared length over an ordinary row's."""
+    far = standard.has_outliers
+    mean, unit = standard.mean[far], standard.unit[far]
+    parts = ((X[rows][:, far] - mean) * unit for rows in row_blocks(*X.shape))
+    return 1 + np.concatenate([np.vecdot(Z, Z) for Z in parts]) / X.shape[1]

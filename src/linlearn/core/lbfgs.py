@@ -83,6 +83,7 @@ def _lbfgs(
             raise StopIteration
 
     options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, 15)}
-    options["maxls"] = 20 if objective.dtype is np.float64 else 5  # float32 fails sooner
+    # An outlier can need a step many orders shorter than the first trial; float32 fails sooner.
+    options["maxls"] = 60 if objective.dtype is np.float64 else 5
     minimize(evaluate, last[0], jac=True, method="L-BFGS-B", callback=accept, options=options)
     return [point for point in points if point[1].loss < here.loss or arrived], bool(arrived)

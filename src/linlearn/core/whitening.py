@@ -52,6 +52,8 @@ def whiten(
     """With a matrix for each class, with one that serves them all, or (0) by scaling alone."""
     n, d = objective.X.shape
     stride = n // (8 * sample_size(d) if matrices else 300) | 1
+    if matrices and standard.has_outliers.any():  # a stride would miss them
+        stride = 1
     bends = curvatures(objective.subset(slice(None, None, stride)), weights)
     if not matrices:
         return Whitening(
