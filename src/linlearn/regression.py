@@ -95,7 +95,7 @@ class LinearRegression(Regressor):
         if descent.stuck() and reason != "converged":
             message = f'Gradient descent has stalled. {message} Use solver="exact" alone.'
             return Outcome(step.weights, "stalled", message, warn=True, optimum=optimum)
-        if far:
+        if far := far or (self.epochs is None and step.loss > within):
             cure = "" if self.learning_rate == "auto" else 'learning_rate="auto", '
             cure += 'more epochs or solver="exact" alone'
             message = f"Gradient descent has not arrived. {message} Use {cure}."
