@@ -120,6 +120,20 @@ class Problem:
                 found = [self._descend(start) for start in starts]
             return np.nanmin([self.of_weights(weights)[0] for weights in found])
 
+    def is_separable(self):
+        """Whether some weights give no row a negative margin, and some row a positive one."""
+        Z = (self.Z / np.linalg.norm(self.Z, axis=1, keepdims=True))[self.weight > 0]
+        signs, classes = self.signs[self.weight > 0], np.eye(self.signs.shape[1])
+        leads = (
+            signs * Z
+            if len(classes) == 1
+            else np.array(
+                [np.kron((row > 0) - rival, z) for row, z in zip(signs, Z) for rival in classes]
+            )
+        )
+        best = optimize.linprog(-leads.sum(axis=0), -leads, np.zeros(len(leads)), bounds=(-1, 1))
+        return -best.fun > 1e-4
+
     def _descend(self, start):
         method = "BFGS" if len(start) < 100 else "L-BFGS-B"
         return optimize.minimize(self.of_weights, start, jac=True, method=method, tol=1e-13).x

@@ -1,6 +1,7 @@
 """A run that says "exact" or "converged" is at the optimum, on problems drawn to be awkward.
 
-LINLEARN_TEST_PROBLEMS sets how many are drawn of each kind.
+LINLEARN_TEST_PROBLEMS sets how many are drawn of each of three kinds. With --junitxml, the report
+holds each run's reason for stopping, and its excess over the oracle.
 """
 
 import os
@@ -29,7 +30,7 @@ def a_start(rng, outputs, d):
 
 
 def fitted(model, *data, **options):
-    """The model's reason for stopping. Any but the two that claim an optimum must warn."""
+    """The model's reason for stopping, and whether it warned."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         reason = model.fit(*data, **options).history_.reason
@@ -77,6 +78,10 @@ def test_a_classifier_is_at_its_optimum_or_warns(seed, descends, record_property
     assert warned == (reason != "converged")
     if reason == "separable":
         assert model.l2 == 0
+    if model.loss == "logistic" and model.l2 == 0 and len(problem.X) < 1000 and not descends:
+        assert (reason == "separable") == problem.is_separable()
+    if not descends and np.abs(problem.Z).max() < 1e5:  # only a huge outlier may stop it short
+        assert reason in ("converged", "separable")
     if reason == "converged":
         ours, best = problem.of_model(model), problem.lowest(model)
         record_property("excess", (ours - best) / max(best, 1e-9))
@@ -102,7 +107,8 @@ def test_a_regression_is_at_its_optimum_or_says_that_it_is_not(seed, record_prop
         for rows in np.array_split(np.arange(len(X)), 4):
             reason = model.partial_fit(X[rows], y[rows]).history_.reason
     else:
-        reason, _ = fitted(model, X, y, start)
+        reason, warned = fitted(model, X, y, start)
+        assert warned == (reason not in ("exact", "converged"))
     record_property("reason", reason)
     assert (reason == "exact") == exact
     ours = np.mean((model.predict(X) - y) ** 2) + model.l2 / 2 * model.coef_ @ model.coef_
