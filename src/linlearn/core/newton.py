@@ -9,9 +9,10 @@ from scipy.linalg import lapack
 from .blocks import row_blocks, sum_over
 from .evidence import NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
+from .line_search import best_lengths
 from .losses import SOFTMAX, CurvedLoss, balanced, softmax
-from .objective import Evaluation, Objective, Path, Point, penalty
-from .scores import all_scores, block_scores
+from .objective import Objective, Path, Point
+from .scores import block_scores
 from .standard import Standard
 from .threads import factoring
 
@@ -38,7 +39,7 @@ def newton(objective: Objective, start: Point, standard: Standard, tol: float) -
         there = objective.evaluate(moved := weights - move)
         lands = there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.3 * gain
         if not (lands or last):
-            moved = weights - _best_lengths(objective, weights, move, here, there) * move
+            moved = weights - best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
         fall = here.loss - there.loss
         if fall > 0 or (fall >= -ROUNDING * here.loss and objective.dtype is np.float64):
@@ -133,48 +134,3 @@ def _class_by_class(
 
     sum_over(range(len(weights)), fill, heavy=objective.X.shape[1] > 100)
     return move
-
-
-def _best_lengths(
-    objective: Objective, weights: np.ndarray, move: np.ndarray, here: Evaluation, there: Evaluation
-) -> np.ndarray:
-    """How far each class should follow its move: to where the slope along it is zero."""
-    both = np.asfortranarray(all_scores(objective.X, np.concatenate([weights, move])))
-    scores, change = both[:, : len(move)], both[:, len(move) :]
-    blocks = row_blocks(len(scores), 2 * len(move))
-    pull = penalty(move, objective.l2)[1]
-    pull_here, pull_change = np.vecdot(pull, weights), np.vecdot(pull, move)
-
-    def downhill(length: np.ndarray) -> np.ndarray:
-        def measure(rows: slice) -> tuple[np.ndarray]:
-            signs = objective.targets[rows].astype(float)
-            slopes = objective.loss.derivative(scores[rows] - length * change[rows], signs)
-            return (np.vecdot(objective.weighted(slopes, rows).T, change[rows].T),)
-
-        return per_length(
-            sum_over(blocks, measure)[0] / len(scores) + pull_here - length * pull_change
-        )
-
-    def per_length(slopes: np.ndarray) -> np.ndarray:
-        return slopes.sum(keepdims=True) if objective.loss is SOFTMAX else slopes
-
-    # Keep a length that is too short and one that is too long, and close in between them.
-    first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
-    short, at_short = 0 * first, first
-    length, long, at_long = short + 1, short + np.inf, -first
-    idle = first <= 1e-15 * here.loss
-    for attempt in range(150):
-        # Past the lowest point, a small slope is no proof that the loss fell. It did if the most
-        # that it can have risen is less than the least that it fell before.
-        fell = -slope * (length - short) <= at_short * short + 1e-12 * first
-        done = (np.abs(slope) <= 0.1 * first) & fell
-        if (done | idle | (long - short <= 1e-14 * short)).all():
-            break
-        onward, back = (slope > 0) & ~done, ~(slope > 0) & ~done
-        short, at_short = np.where(onward, length, short), np.where(onward, slope, at_short)
-        long, at_long = np.where(back, length, long), np.where(back, slope, at_long)
-        share = 0.3 if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
-        between = short + np.clip(share, 0.01, 0.99) * (np.minimum(long, 2 * length) - short)
-        length = np.where(done | idle, length, np.where(long < np.inf, between, 2 * length))
-        slope = downhill(length)
-    return np.where(done, length, short * ~idle)[:, None]
