@@ -48,7 +48,7 @@ def test_an_outlier_that_outvotes_the_other_rows_is_named(rng, loss):
 @pytest.mark.parametrize("n", [1000, 50_000])
 def test_a_skewed_feature_is_learnt(rng, n):
     x = np.exp(3 * rng.normal(size=(n, 1)))
-    assert ll.LogisticRegression().fit(x, x[:, 0] > 1).score(x, x[:, 0] > 1) > 0.98
+    assert ll.LogisticRegression().fit(x, x[:, 0] > 1).score(x, x[:, 0] > 1) > 0.985
 
 
 @pytest.mark.parametrize("white", [255, 1.0])
@@ -147,6 +147,16 @@ def test_one_rare_category_among_many_rows_is_separable_until_one_row_objects():
         ll.LogisticRegression(l2=0).fit(np.c_[X, rare], y)
     rare[y.argmin()] = 1
     assert ll.LogisticRegression(l2=0).fit(np.c_[X, rare], y).history_.reason == "converged"
+
+
+def test_a_rare_category_is_found_among_many_weights():
+    X, y = noisy_classes(3000, 150, 3)
+    rare = np.zeros(len(X))
+    rare[[np.argmax(y == 0), np.argmax(y == 1)]] = 1
+    with pytest.warns(ll.ConvergenceWarning, match="Part of the data"):
+        ll.LogisticRegression(l2=0).fit(np.c_[X, rare], y)
+    history = ll.LogisticRegression(l2=0).fit(X, y).history_
+    assert history.optimum is None and "not checked" in history.message
 
 
 def test_ngs_admissions_to_every_printed_digit(data):

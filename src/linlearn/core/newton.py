@@ -17,7 +17,7 @@ from .standard import Standard
 from .threads import factoring
 
 ROUNDING = 1e-12  # of the loss, as a share of it
-DAMPING = 1e-4
+DAMPING = 1e-4  # the curvature added for each unit of gradient
 MAX_IDLE_STEPS = 30  # that move only an outlier's score, and so leave the loss as it is
 
 

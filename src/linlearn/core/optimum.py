@@ -125,8 +125,12 @@ def _ending(
             cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
         message = f"The loss stopped falling at {reached}, and may be above its optimum. {cause}"
         return Outcome(weights, "stalled", message, warn=True)
-    if not built_in or grows is None:  # there may be other valleys, or no lowest point
-        return Outcome(weights, "converged", f"The gradient vanished at a loss of {reached}.")
+    if not built_in or grows is None:
+        doubt = "An own loss may have lower valleys elsewhere."
+        if built_in:
+            doubt = "With no penalty, some weights may have no best value; that was not checked."
+        message = f"The gradient vanished at a loss of {reached}. {doubt}"
+        return Outcome(weights, "converged", message)
     if tol > PROVEN:
         message = f"The loss came to within about tol={tol:g} of its optimum, at {reached}."
         return Outcome(weights, "converged", message)

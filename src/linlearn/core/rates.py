@@ -14,7 +14,7 @@ LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordi
 
 
 def choose_rate(descent: Descent, start: np.ndarray, standard: Standard, partial: bool) -> None:
-    """Give a descent its coordinates and its first rate."""
+    """Give a descent its coordinates and its first rate, and rid `start` of idle weight."""
     objective, cost = descent.objective, whitening_cost(descent.objective)
     if not partial:
         start[:] = without_idle_weight(objective, start, standard)

@@ -41,7 +41,7 @@ def partly_separable(objective: Objective, weights: np.ndarray, standard: Standa
     if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < 4:
         return False
     if weights.size > MAX_WEIGHTS:
-        return None
+        return _one_column_separates(objective, rows) or None
     from scipy.optimize import linprog
 
     def gains(chosen: np.ndarray) -> np.ndarray:
@@ -76,3 +76,18 @@ def partly_separable(objective: Objective, weights: np.ndarray, standard: Standa
             return True
         chosen = np.union1d(chosen, rows[objectors])
     return None
+
+
+def _one_column_separates(objective: Objective, rows: np.ndarray) -> bool:
+    """Whether some class always has a column's lowest value, or its highest: a rare pixel, say."""
+    X, targets = objective.X, objective.targets
+    low = np.full((max(2, targets.shape[1]), X.shape[1]), np.inf)
+    high, classes = -low, winners(targets)[rows]
+    for k in np.unique(classes):
+        members = rows[classes == k]
+        for part in row_blocks(len(members), X.shape[1]):
+            block = X[members[part]]
+            low[k] = np.minimum(low[k], block.min(axis=0))
+            high[k] = np.maximum(high[k], block.max(axis=0))
+    lowest, highest = low.min(axis=0), high.max(axis=0)
+    return bool((((high == lowest) | (low == highest)) & (lowest < highest)).any())

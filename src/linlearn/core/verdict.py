@@ -40,9 +40,7 @@ class Verdict:
     def outcome(self, step: Step, epochs_were_chosen: bool) -> Outcome:
         message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"
         if not (self.descent.arrived() or self.best):
-            message += (
-                ", and it has not levelled off. More epochs or the default solver go further."
-            )
+            message += ", and it has not settled. More epochs or the default solver go further."
             return Outcome(step.weights, "epoch_limit", message, warn=not epochs_were_chosen)
         best, lowest = self._best(step)
         if best.reason == "separable":
