@@ -114,7 +114,7 @@ class Problem:
             elif self.loss == "squared":
                 rows = np.vstack([self.Z * self.share**0.5, np.diag(self.ridge / 2) ** 0.5])
                 targets = np.pad(self.signs * self.share**0.5, ((0, len(self.ridge)), (0, 0)))
-                size = np.linalg.norm(rows, axis=0) + 1e-300
+                size = np.linalg.norm(rows, axis=0) + ~rows.any(axis=0)
                 found = [(np.linalg.lstsq(rows / size, targets, rcond=1e-8)[0].T / size).ravel()]
             else:
                 found = [self._descend(start) for start in starts]

@@ -114,6 +114,25 @@ def test_the_hinge_on_a_small_skewed_problem():
         assert oracle.of_model(model) == pytest.approx(oracle.lowest(), rel=1e-6)
 
 
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_small_gradient_that_leads_a_long_way(loss):
+    """Only a weight of thousands of spreads tells the last row from the zeros, and it is cheap."""
+    X, y = np.c_[[2e5, 1e5, 0, 0, 0, 0, 0, 1.0]], [0, 0, 1, 1, 1, 1, 0, 0]
+    oracle, in_units = problem(loss, X, y, 0.01), problem(loss, X.clip(0, 50), y, 0.01)
+    for start in (None, ll.LinearScorer([-1e-5], 0.3), ll.LinearScorer([-3e-4], 0.3)):
+        model = ll.LinearClassifier(loss, l2=0.01).fit(X, y, start)
+        assert oracle.of_model(model) == pytest.approx(in_units.lowest(), rel=1e-5)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_rounding_of_a_total_column_is_not_fitted(loss):
+    X, y = noisy_classes(50, 3, 4)
+    shifted = X + np.array([0, 2000, 3e6])
+    model = ll.LinearClassifier(loss, l2=0).fit(np.c_[shifted, shifted.sum(axis=1)], y)
+    assert model.history_.optimum == pytest.approx(problem(loss, X, y, 0.0).lowest(), rel=1e-6)
+    assert np.abs(model.coef_).max() < 100
+
+
 @pytest.mark.parametrize("value", [1e8, 1e11])
 def test_a_huge_outlier_with_no_penalty(rng, value):
     """On the right side it costs nothing, so the optimum is that of the other rows."""

@@ -4,32 +4,48 @@ from .objective import Evaluation, Objective
 from .standard import Standard
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for
-FLATTEST = 1e-5  # the least curvature assumed where there is no penalty, as a share of the loss
 NO_LOSS = 1e-18  # a loss this near to zero is rounding, and so is its gradient
+# The least curvature assumed, as a share of the loss: for b, and for W beyond its penalty.
+FLATTEST_BIAS, FLATTEST = 1e-5, 1e-6
 RESTART = "a return to zero weights, whose loss is lower"
 
 
-def possible_gain(objective: Objective, here: Evaluation, standard: Standard) -> float:
+def possible_gain(
+    objective: Objective, here: Evaluation, standard: Standard, flattest: float = FLATTEST
+) -> float:
     """How much lower the objective could be: Σ gradient² / (2·curvature), in standard units.
 
     A convex loss plus a penalty curves at least as much as the penalty does, which makes this an
     upper bound. Standard units ignore outliers, so one far row cannot hide the others' gradient.
     """
-    curvature = standard.penalty(objective.l2) + FLATTEST * _size(here) + 1e-100
+    curvature = standard.penalty(objective.l2) + flattest * _size(here)
+    curvature[0] = FLATTEST_BIAS * _size(here)
     return float((standard.gradient(here.gradient) ** 2 / curvature).sum()) / 2
 
 
-def is_flat(objective: Objective, here: Evaluation, standard: Standard, tol: float) -> bool:
+def is_flat(
+    objective: Objective,
+    here: Evaluation,
+    standard: Standard,
+    tol: float,
+    flattest: float = FLATTEST,
+) -> bool:
     """Whether the gradient leaves no room for a gain that matters."""
     allowed = max(PROVEN, 1000 * tol) * _size(here)  # the bound is far above the real gain
-    return possible_gain(objective, here, standard) <= allowed or abs(here.loss) < NO_LOSS
+    return abs(here.loss) < NO_LOSS or possible_gain(objective, here, standard, flattest) <= allowed
 
 
-def _size(here: Evaluation) -> float:
-    """What gains are measured against. Beside a huge loss, any gradient would look small."""
-    return min(abs(here.loss), 10.0)
+def penalty_is_weak(objective: Objective, here: Evaluation, standard: Standard) -> bool:
+    """Whether `possible_gain` rests on the curvature it assumes, and so needs Newton's support."""
+    penalties = standard.penalty(objective.l2)[1:][standard.varies]
+    return bool((penalties < FLATTEST / 5 * _size(here)).any())
 
 
 def is_far(loss: float, at_zero: float) -> bool:
     """Whether a start is so bad that the loss has no curvature there to follow."""
     return not loss < at_zero + 10 * abs(at_zero) + 1
+
+
+def _size(here: Evaluation) -> float:
+    """What gains are measured against. Beside a huge loss, any gradient would look small."""
+    return min(abs(here.loss), 10.0) + NO_LOSS

@@ -110,9 +110,8 @@ def class_hessian(
     rounding = 1e3 * np.finfo(objective.dtype).eps
     floor = total / len(bends) * (0.1 * missed * d / size + rounding) + LEAST_CURVATURE
     roots = np.sqrt(bends[rows] / chance[rows] / len(bends))
-    return Hessian(
-        objective, standard, rows * stride, roots, standard.penalty(objective.l2) + floor
-    )
+    ridge = standard.penalty(objective.l2 + objective.rounding) + floor
+    return Hessian(objective, standard, rows * stride, roots, ridge)
 
 
 def _reach(X: np.ndarray, standard: Standard) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .evidence import NO_LOSS, PROVEN, possible_gain
+from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .losses import HINGE, hinge_tangent, rounded_hinge
 from .newton import newton, newton_cost
 from .objective import Objective, Path, Point
@@ -39,7 +39,7 @@ def hinge_path(objective: Objective, start: Point, standard: Standard, tol: floa
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
             yield best, here, f"the hinge, rounded over a width of {width:.2g}"
-        if width < 0.05 and (arrived or objective.penalised):
+        if width < 0.05 and (arrived or not penalty_is_weak(objective, here, standard)):
             bound = max(bound, _dual_bound(smooth, weights, standard, width))
         gap = lowest - bound - NO_LOSS
         if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):

@@ -17,6 +17,7 @@ def best_lengths(
     blocks = row_blocks(len(scores), 2 * len(move))
     pull = penalty(move, objective.l2)[1]
     pull_here, pull_change = np.vecdot(pull, weights), np.vecdot(pull, move)
+    pull_change += np.vecdot(penalty(move, objective.rounding)[1], move)
 
     def downhill(length: np.ndarray) -> np.ndarray:
         def measure(rows: slice) -> tuple[np.ndarray]:

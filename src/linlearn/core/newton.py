@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .blocks import row_blocks, sum_over
-from .evidence import NO_LOSS, PROVEN, is_flat
+from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .line_search import best_lengths
 from .losses import SOFTMAX, CurvedLoss, balanced, softmax
@@ -19,43 +19,49 @@ from .threads import factoring
 ROUNDING = 1e-12  # of the loss, as a share of it
 DAMPING = 1e-4  # the curvature added for each unit of gradient
 MAX_IDLE_STEPS = 30  # that move only an outlier's score, and so leave the loss as it is
+CONFIRMING_STEPS = 5
 
 
 def newton(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
-    """It has arrived when a step gains less than `tol` and leaves a flat gradient."""
-    (weights, here), idle = start, 0
-    together = objective.loss is SOFTMAX or is_small(objective)
-    while idle < MAX_IDLE_STEPS:
+    """It has arrived when a step gains less than `tol` and leaves a flat gradient.
+
+    With a weak penalty a small gradient can still lead a long way. Then the gradient must be as
+    good as zero, or stay small for several steps.
+    """
+    (weights, here), idle, confirmed = start, 0, 0
+    solve = _all_classes if objective.loss is SOFTMAX or is_small(objective) else _class_by_class
+
+    def settled(tol: float, flattest: float) -> bool:
+        return bool(gain <= tol * here.loss) and is_flat(objective, here, standard, tol, flattest)
+
+    while idle < MAX_IDLE_STEPS and confirmed < CONFIRMING_STEPS:
         if here.loss < NO_LOSS:
             return True
-        solve = _all_classes if together else _class_by_class
-        move = standard.to_raw(
-            solve(objective, standard, weights, standard.gradient(here.gradient))
-        )
+        gradient = standard.gradient(here.gradient)
+        move = standard.to_raw(solve(objective, standard, weights, gradient))
         gain = np.vdot(here.gradient, move)  # twice the fall in the loss, if it is a parabola
-        last = gain <= tol * here.loss and is_flat(objective, here, standard, tol)
-        if last and gain <= tol**2 * here.loss:
+        if settled(tol**2, LEAST_CURVATURE):
             return True
+        last = settled(tol, LEAST_CURVATURE)  # one more step doubles the correct digits
         there = objective.evaluate(moved := weights - move)
         lands = there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.3 * gain
         if not (lands or last):
             moved = weights - best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
-        fall = here.loss - there.loss
-        if fall > 0 or (fall >= -ROUNDING * here.loss and objective.dtype is np.float64):
-            idle = 0 if fall > ROUNDING * here.loss else idle + 1
+        fall = (here.loss - there.loss) / here.loss
+        if fall > 0 or (fall >= -ROUNDING and objective.dtype is np.float64):
             weights, here = moved, there
             yield weights, here, "Newton's method"
-            if last or (gain <= tol * here.loss and is_flat(objective, here, standard, tol)):
+            if last or (fall <= tol and settled(tol, LEAST_CURVATURE)):
                 return True
-        elif last:
-            return True
-        elif objective.dtype is np.float64:
+            idle = 0 if fall > ROUNDING else idle + 1
+            confirmed = confirmed + 1 if fall <= tol and settled(tol, FLATTEST) else 0
+        elif last or objective.dtype is np.float64:
             break
         else:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
             here = objective.evaluate(weights)
-    return bool(gain <= PROVEN * here.loss) and is_flat(objective, here, standard, tol)
+    return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, standard, tol)
 
 
 def is_small(objective: Objective) -> bool:
@@ -110,7 +116,7 @@ def _all_classes(
         # What all classes share changes nothing. Any curvature for it keeps H invertible.
         H += np.diag(np.einsum("kjkj->kj", H).min(axis=0))[:, None] / outputs
     square = H.reshape(weights.size, -1)
-    ridge = standard.penalty(objective.l2) + _damping(gradient)
+    ridge = standard.penalty(objective.l2 + objective.rounding) + _damping(gradient)
     # Each weight is measured by its own curvature, because an outlier makes them differ widely.
     unit = (square.diagonal() + ridge.ravel()) ** -0.5
     square *= unit * unit[:, None]

@@ -39,6 +39,9 @@ class Objective:
     l2: float | np.ndarray = 0.0
     importance: np.ndarray | None = None  # sample weights, scaled to a mean of 1
     dtype: type = np.float64  # of the products with X
+    # Rounding makes redundant columns differ a little, and with no penalty a solver would fit that
+    # difference with huge weights. Steps are chosen as if W had this much more curvature.
+    rounding: float | np.ndarray = 0.0
 
     def __post_init__(self) -> None:
         self.classifies = self.targets.dtype == np.int8
@@ -60,6 +63,7 @@ class Objective:
         ):
             self.dtype = np.float32
 
+    @np.errstate(all="ignore")  # callers look at the loss for overflow, and name the cause
     def evaluate(self, weights: np.ndarray, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
         if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part

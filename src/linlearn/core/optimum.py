@@ -25,6 +25,7 @@ def minimise(
     objective: Objective, weights: np.ndarray, standard: Standard, tol: float, epochs: int | None
 ) -> Trainer:
     objective.suit_precision(standard)
+    objective.rounding = np.append(0.0, np.spacing(np.abs(standard.mean)) * standard.scale)
     here = objective.evaluate(weights)
     if not (math.isfinite(here.loss) or weights.any()):
         raise non_finite_error(objective.X)
@@ -83,13 +84,15 @@ def _path(objective: Objective, start: Point, standard: Standard, tol: float) ->
         )
     else:
         return (yield from route(objective, start, standard, tol))
-    path = route(inner, (weights, inner.evaluate(weights)), standard, tol)
+    here = inner.evaluate(weights)
+    path = route(inner, (weights, here), standard, tol)
     try:
         while True:
-            moved, there, rule = next(path)
-            yield restore(moved), there, rule
-    except StopIteration as end:
-        return end.value
+            weights, here, rule = next(path)
+            yield restore(weights), here, rule
+    except StopIteration as end:  # the claim must also hold for the weights in the user's units
+        restored = objective.evaluate(restore(weights), False).loss
+        return end.value and restored <= here.loss + PROVEN * max(abs(here.loss), PROVEN)
 
 
 def _shifted(weights: np.ndarray, by: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .evidence import FLATTEST
+from .evidence import penalty_is_weak
 from .lbfgs import quasi_newton
 from .losses import SOFTMAX
 from .newton import is_small, newton, newton_cost
@@ -23,7 +23,7 @@ def smooth_path(objective: Objective, start: Point, standard: Standard, tol: flo
         budget = (3 if objective.loss is SOFTMAX else 0.6) * cost
         start, arrived = yield from quasi_newton(objective, start, standard, tol, budget)
         # With little or no penalty, only the Hessian shows the directions that are nearly flat.
-        weak = standard.penalty(objective.l2)[1:].min() < FLATTEST * start[1].loss / 100
+        weak = penalty_is_weak(objective, start[1], standard)
         if (arrived and not weak) or cost == np.inf:
             return arrived
         if weak:

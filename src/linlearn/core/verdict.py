@@ -7,6 +7,7 @@ default solver goes on from those weights, out of sight, to find how much was le
 from dataclasses import dataclass, replace
 
 from .descent import Descent
+from .evidence import PROVEN
 from .optimum import optimum_from
 from .separation import separable
 from .standard import Standard, measure_columns
@@ -35,7 +36,7 @@ class Verdict:
 
     def _is_near(self, step: Step) -> bool:
         lowest = self._best(step)[1]
-        return step.loss <= lowest + self.descent.tolerance * abs(lowest) + 1e-16
+        return step.loss <= lowest + (self.descent.tolerance - PROVEN) * abs(lowest) + 1e-16
 
     def outcome(self, step: Step, epochs_were_chosen: bool) -> Outcome:
         message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"

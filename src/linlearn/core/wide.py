@@ -52,7 +52,7 @@ def narrowed(
         W = W * unit**2
         return np.column_stack([weights[:, 0] - W @ standard.mean, W])
 
-    return replace(objective, X=mixes * sizes, l2=1.0, dtype=np.float64), widen
+    return replace(objective, X=mixes * sizes, l2=1.0, rounding=0.0, dtype=np.float64), widen
 
 
 def _units(objective: Objective) -> np.ndarray:
