@@ -8,6 +8,7 @@ LinearSVC is left out on 60,000 pictures, where its defaults take over half an h
 import warnings
 
 import numpy as np
+import pandas as pd
 from harness import DATA
 from sklearn import datasets, linear_model, svm
 from sklearn.model_selection import train_test_split
@@ -17,19 +18,35 @@ from sklearn.preprocessing import StandardScaler
 import linlearn as ll
 
 
+def quarters(X, y, count=10):
+    return [train_test_split(X, y, stratify=y, random_state=seed) for seed in range(count)]
+
+
+def published(name):
+    train, test = ll.datasets.load_mnist(DATA / name).split()
+    return [(train.X, test.X, train.y, test.y)]
+
+
+def table(name, target, **options):
+    """Complete rows, with a 0/1 column for each category."""
+    frame = pd.read_csv(DATA / "tables" / name, **options).dropna()
+    return pd.get_dummies(frame.drop(columns=target)).to_numpy(float), frame[target].to_numpy(str)
+
+
 def splits():
-    """A name, and one or more of (X, X_test, y, y_test)."""
-
-    def quarters(X, y, count):
-        return [train_test_split(X, y, stratify=y, random_state=seed) for seed in range(count)]
-
-    for name in ("digits", "wine", "breast_cancer"):
-        yield name, quarters(*getattr(datasets, f"load_{name}")(return_X_y=True), 5)
-    for name in ("mnist", "fashion-mnist"):
-        train, test = ll.datasets.load_mnist(DATA / name).split()
-        yield name, [(train.X, test.X, train.y, test.y)]
+    """A name, and one or more of (X, X_test, y, y_test). A * marks those that chose the penalty."""
+    yield "penguins", quarters(*table("penguins.csv", "species"))
+    yield "Heart", quarters(*table("Heart.csv", "AHD", index_col=0))
+    yield "glass", quarters(*table("glass.data", 10, header=None, index_col=0))
+    yield "red wine quality", quarters(*table("winequality-red.csv", "quality", sep=";"))
+    yield "Hitters' league", quarters(*table("Hitters.csv", "League", index_col=0))
+    yield "adult", quarters(*table("adult-train.csv", 14, header=None), count=1)
+    yield "Fashion-MNIST", published("fashion-mnist")
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        yield f"{name} *", quarters(*getattr(datasets, f"load_{name}")(return_X_y=True))
+    yield "MNIST *", published("mnist")
     photos = np.load(DATA / "animals-32x32.npz")
-    yield "animals", quarters(photos["X"], photos["y"], 1)
+    yield "animals *", quarters(photos["X"], photos["y"], count=1)
 
 
 if __name__ == "__main__":
@@ -44,7 +61,7 @@ if __name__ == "__main__":
             (ll.Perceptron, linear_model.Perceptron),
         ]:
             for model in (ours(), make_pipeline(StandardScaler(), theirs())):
-                if theirs is svm.LinearSVC and "mnist" in name and not isinstance(model, ours):
+                if theirs is svm.LinearSVC and "MNIST" in name and not isinstance(model, ours):
                     cells.append("")
                     continue
                 scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]

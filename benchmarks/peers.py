@@ -4,9 +4,11 @@ import numpy as np
 from harness import Row, installed, seconds
 from sklearn import linear_model, svm
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import linlearn as ll
+from linlearn.classifiers import default_penalty
+from linlearn.core.standard import measure_columns
 
 
 def perceptrons(X, y, epochs):
@@ -61,14 +63,21 @@ def torch_descent(X, y, rate, epochs, batch_size=None, classes=None):
 def classifier_race(work, X, y, loss, solvers=None, target=None):
     """Each side's time to within 0.1% of the optimum of linlearn's default objective.
 
-    The peers get a StandardScaler and the matching C. Every contender, linlearn too, runs at the
-    loosest tolerance that arrives. A solver that has fallen far behind the best is dropped; if none
-    arrives in 45 s, the last time stands as a lower bound.
+    The peers centre X, divide it by linlearn's spreads and get the matching C, so that their
+    objective is the same. Every contender, linlearn too, runs at the loosest tolerance that
+    arrives. A solver that has fallen far behind the best is dropped; if none arrives in 45 s, the
+    last time stands as a lower bound.
     """
-    n, d = X.shape
-    strength = min(max((d / 100) ** 2, 1), 1000)
+    n, columns = len(X), measure_columns(np.asarray(X), None, len(X))
+    spreads = columns.typical
+    strength = default_penalty(columns)[1] * n / spreads[0] ** 2
     best = ll.LinearClassifier(loss).fit(X, y)
-    Z = StandardScaler().fit_transform(np.asarray(X, float))
+
+    def scaler():
+        divide = FunctionTransformer(lambda Z: np.divide(Z, spreads, out=Z))
+        return StandardScaler(with_std=False), divide
+
+    Z = make_pipeline(*scaler()).fit_transform(np.asarray(X, float))
     signs = np.where(np.asarray(y)[:, None] == best.classes_, 1.0, -1.0)[:, -len(best.coef_) :]
     formula = ll.losses.BY_NAME["softmax" if loss == "logistic" and len(signs.T) > 1 else loss]
 
@@ -94,7 +103,7 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
         if solvers is None or name in solvers:
             limit = min([1.5 * times[each] for each in times.keys() - short], default=45)
             times[name] = time_to_arrive(
-                name, lambda tol, make=make: make_pipeline(StandardScaler(), make(tol)), limit
+                name, lambda tol, make=make: make_pipeline(*scaler(), make(tol)), limit
             )
     fastest = min(times, key=lambda name: (name in short, times[name]))
     ours = time_to_arrive("ours", lambda tol: ll.LinearClassifier(loss, tol=tol), np.inf)
