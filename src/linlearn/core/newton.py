@@ -101,14 +101,16 @@ def _all_classes(
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
     for rows in row_blocks(len(objective.X), weights.size, size=2**20):
         Z, scores = standard.rows(objective.X[rows]), block_scores(objective.X[rows], weights)
-        shares = objective.weighted(Z, rows).T / len(objective.X)
+        shares = objective.weighted(Z, rows).T
         if loss is SOFTMAX:  # raising one class's probability lowers the others'
             p = softmax(scores).T[:, None]
             pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
             H -= pairs.reshape(H.shape)
         else:
             bends = loss.curvature(scores, objective.targets[rows].astype(float))
-            H[own, :, own] += (bends.T[:, None] * shares) @ Z
+            for k in own:
+                H[k, :, k] += np.dot(shares * bends[:, k], Z)
+    H /= len(objective.X)
     if loss is SOFTMAX:
         # p·(1 − p) is p times the other classes' probabilities; so written, nothing cancels.
         H[own, :, own] = 0.0
