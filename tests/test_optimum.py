@@ -84,7 +84,7 @@ def test_a_classifier_is_at_its_optimum_or_warns(seed, descends, record_property
         assert reason in ("converged", "separable")
     if reason == "converged":
         ours, best = problem.of_model(model), problem.lowest(model)
-        record_property("excess", (ours - best) / max(best, 1e-9))
+        record_property("excess", float((ours - best) / max(best, 1e-9)))
         assert ours <= best * (1.01 if model.batch_size else 1.001) + 1e-8
         assert model.history_.loss[-1] == pytest.approx(ours, rel=1e-3, abs=1e-8)
 
@@ -115,5 +115,5 @@ def test_a_regression_is_at_its_optimum_or_says_that_it_is_not(seed, record_prop
     best = least_squares_loss(X, y, model.l2)
     assert model.history_.optimum <= best * 1.001 + 1e-9 * y.var()
     if reason in ("exact", "converged"):
-        record_property("excess", (ours - best) / max(best, 1e-6 * y.var()))
+        record_property("excess", float((ours - best) / max(best, 1e-6 * y.var())))
         assert ours <= best * (1.01 if model.batch_size else 1.001) + 1e-9 * y.var()
