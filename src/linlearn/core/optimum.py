@@ -134,7 +134,7 @@ def _ending(
             doubt = "With no penalty, some weights may have no best value; that was not checked."
         message = f"The gradient vanished at a loss of {reached}. {doubt}"
         return Outcome(weights, "converged", message)
-    if tol > PROVEN:
+    if tol > PROVEN / 100:  # a looser one also loosens the evidence
         message = f"The loss came to within about tol={tol:g} of its optimum, at {reached}."
         return Outcome(weights, "converged", message)
     message = f"The loss reached its optimum, {reached}."
