@@ -36,7 +36,7 @@ class LinearClassifier(Classifier):
         solver: "gd" is gradient descent. "auto" uses the loss's curvature to reach the optimum
             quickly, unless one of the next three settings asks for gradient descent.
         learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
-            that update in standardised coordinates, at a rate that adapts.
+            that update in coordinates that even out the curvature, at a rate that adapts.
         batch_size: Rows for each update: all by default, 1 for stochastic gradient descent.
         momentum: The share of the last move that is repeated, from 0 up to 1.
         epochs: The most passes over the data. With a numeric rate, exactly this many are made.

@@ -24,7 +24,7 @@ class LinearRegression(Regressor):
         solver: "exact", or "gd" for gradient descent. "auto" is exact unless one of the next
             three settings is given.
         learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
-            the same update in coordinates where the bowl is round, so that it arrives.
+            the same update in whitened coordinates, where it is a damped Newton step.
         epochs: The most passes over the data; by default 1,000. With a numeric rate, exactly
             this many are made.
         batch_size: Rows for each update: all by default, 1 for stochastic gradient descent.
