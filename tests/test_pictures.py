@@ -147,7 +147,7 @@ def test_pgm_and_ppm_state_their_white(tmp_path, magic, maximum):
     values = shades.repeat(3 if magic in ("P3", "P6") else 1)
     body = values.astype(">u2" if maximum > 255 else "u1").tobytes()
     if magic in ("P2", "P3"):
-        body = " ".join(map(str, values)).encode() + b"\n"
+        body = " ".join(map(str, values)).encode()  # as typed, with no line end
     (tmp_path / "a.pnm").write_bytes(f"{magic}\n# a comment\n3 1\n{maximum}\n".encode() + body)
     assert_allclose(ll.read_image(tmp_path / "a.pnm")[0, :, 0], 255 * shades / maximum, atol=0.5)
 

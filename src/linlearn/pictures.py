@@ -96,6 +96,8 @@ def _decode(data: bytes, white: float | None, at_least: int | None) -> np.ndarra
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
         if at_least and kind == "Jpeg":
             flags = next((f for k, f in REDUCED.items() if min(header.size) >= k * at_least), flags)
+        if kind == "Ppm":  # OpenCV needs a text file's last number to be followed by something
+            data += b"\n" * (header.tile[0][0] == "ppm_plain")
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except (PictureError, MemoryError):
         raise
