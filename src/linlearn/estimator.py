@@ -15,6 +15,7 @@ from .core.objective import Objective
 from .core.step import Step, Trainer
 from .core.streams import follow_classes
 from .core.tagged import in_order, names_of, recipe_of
+from .core.threads import with_one_blas_thread
 from .core.training import train
 from .core.words import display_for
 from .scorer import Explanation, LinearScorer
@@ -113,7 +114,10 @@ class Model(Conventions):
         except StopIteration as end:
             fitted = scorer.with_weights(end.value.weights)
             if len(objective.X) > 1:
-                fitted._display = display_for(fitted.weights, objective.X)
+                # Woken for this small product, BLAS's threads would spin through the next call.
+                fitted._display = with_one_blas_thread(
+                    lambda: display_for(fitted.weights, objective.X)
+                )
             # In one call, so that Ctrl-C cannot leave half of each model.
             vars(self).update(scorer_=fitted, history_=history, _state=end.value.state | seen)
         except Exception:
