@@ -150,3 +150,21 @@ def test_scales_are_blamed_only_where_they_are_uneven():
         (digits.X, digits.y, False),
     ]:
         assert ("StandardScaler" in ll.Perceptron(epochs=3).fit(X, y).history_.message) == blamed
+
+
+@unseparated
+@pytest.mark.parametrize("classes", [2, 3, 10])
+def test_the_order_is_blamed_only_where_rows_are_sorted(classes):
+    X, y = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) * classes // 300
+    for labels, blamed in [(y, True), (y[::-1], True), (np.arange(300) % classes, False)]:
+        message = ll.Perceptron(epochs=2).fit(X, labels).history_.message
+        assert ("sorted by class" in message) == blamed
+
+
+@unseparated
+def test_one_large_column_is_found_among_thousands():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 10_000)), rng.integers(2, size=500)
+    assert "scale" not in ll.Perceptron(epochs=1).fit(X, y).history_.message
+    X[:, 77] *= 100
+    assert "scale (x77 varies" in ll.Perceptron(epochs=1).fit(X, y).history_.message

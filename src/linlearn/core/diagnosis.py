@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from .objective import Objective
-from .scores import winners
 from .spread import measure_spread
 from .words import feature_name, number
 
 UNEVEN = 20  # a ratio of sizes beyond which the rule's updates hardly move the smaller weight
+ENOUGH_NUMBERS, FEWEST_ROWS = 1_000_000, 50  # so large a ratio shows in a sample of X
 
 
 def perceptron_advice(objective: Objective, names: Sequence[str] | None, cyclic: bool) -> str:
     n, d = objective.X.shape
     causes = []
-    median, spread, share = measure_spread(objective.X, None, n, np.zeros(d, bool))
+    sample = objective.X[:: max(1, min(n * d // ENOUGH_NUMBERS, n // FEWEST_ROWS))]
+    median, spread, share = measure_spread(sample, None, len(sample), np.zeros(d, bool))
     # An update adds x to w, so columns learn at speeds that follow their sizes.
     if len(varying := np.flatnonzero(share)):
         small, large = (varying[end(spread[varying])] for end in (np.argmin, np.argmax))
@@ -29,10 +30,10 @@ def perceptron_advice(objective: Objective, names: Sequence[str] | None, cyclic:
             )
         elif abs(median[far]) > UNEVEN * spread[far]:
             causes.append(f"{feature_name(names, far)} lies far from zero for its scale, {cure}")
-    classes = max(2, objective.targets.shape[1])
-    if cyclic and n > 10 * classes:
-        order = winners(objective.targets)
-        if np.count_nonzero(order[1:] != order[:-1]) < classes:
-            causes.append('The rows are sorted by class: use order="shuffle".')
+    signs = objective.targets
+    outputs = signs.shape[1]
+    # In sorted rows, each class's sign turns on once and off once.
+    if cyclic and n > 10 * max(2, outputs) and (signs[1:] != signs[:-1]).sum() < 2 * outputs:
+        causes.append('The rows are sorted by class: use order="shuffle".')
     otherwise = "Perhaps no line separates them. Try more epochs or ll.LogisticRegression."
     return " ".join([*causes, otherwise])
