@@ -170,9 +170,10 @@ def test_auto_descent_arrives_on_raw_data_or_says_that_it_has_not(loss, settings
     model, best = ll.LinearClassifier(loss, **settings), problem.lowest()
     if model.batch_size and loss != "logistic":
         with pytest.warns(ll.ConvergenceWarning, match="has not arrived.* default solver reaches"):
-            assert 1.01 * best < problem.of_model(model.fit(X, y)) < 1.15 * best
+            assert 1.01 * best < problem.of_model(model.fit(X, y)) < 1.1 * best
     else:
-        assert problem.of_model(model.fit(X, y)) < best * (1.01 if model.batch_size else 1.001)
+        found = problem.of_model(model.fit(X, y))
+        assert best * (1 - 1e-6) < found < best * (1.01 if model.batch_size else 1.001)
         assert model.history_.reason == "converged"
     assert model.history_.optimum == pytest.approx(best, rel=1e-5)
 
