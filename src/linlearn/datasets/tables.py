@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
+from ..core.errors import warn
 from ..core.tagged import tagged
 from .cells import NUMBER, decimal_mark, plain_text
 from .columns import name_columns, position, to_arrays, without_numbers
@@ -71,7 +72,7 @@ def load_table(
     except (ValueError, csv.Error) as error:
         raise ValueError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from None
     for name, why in skipped.items():
-        warnings.warn(f"Column {name!r} of {path} is left out of X. {why}", stacklevel=2)
+        warn(f"Column {name!r} of {path} is left out of X. {why}")
     y = None if target is None else Y if np.ndim(target) else Y[:, 0]
     if layout.names is None:
         return Dataset(X, y, skipped=skipped)
