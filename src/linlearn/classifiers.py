@@ -72,8 +72,9 @@ class LinearClassifier(Classifier):
         if self.learning_rate != "auto":  # the textbook's way needs no look at the data
             return (yield from self._descend(task, None))
         standard = measure_columns(objective.X, objective.importance, count)
-        state = remember_columns(standard)
-        if task.state is not None:
+        if task.state is None:
+            state = remember_columns(standard)
+        else:
             standard, state = follow_columns(task.state, standard, task.start)
         if self.l2 == "auto":
             objective.l2 = default_penalty(standard)

@@ -63,11 +63,12 @@ class LinearRegression(Regressor):
 
     def _descend(self, task: Task, bowl: Bowl) -> Trainer:
         descent, partial = self._descent(task, bowl), task.state is not None
-        optimum, at_zero = bowl.height(bowl.bottom()), bowl.height(0 * task.start)
+        bottom = bowl.bottom()
+        optimum, at_zero = bowl.height(bottom), bowl.height(0 * task.start)
         if self.l2 and self.learning_rate == "auto" and task.start.any():
             # The whitened gradient cannot move weight between redundant columns, as the penalty
             # asks. This moves it at once, and changes no prediction.
-            task.start = bowl.bottom() + bowl.straighten(bowl.evaluate(task.start).gradient)
+            task.start = bottom + bowl.straighten(bowl.evaluate(task.start).gradient)
         spread = bowl.spread_of_targets() or at_zero
         close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
         runs_on = self.epochs and self.learning_rate != "auto"

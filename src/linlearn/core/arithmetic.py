@@ -109,7 +109,7 @@ def _loss_and_slopes(
             f"targets y = {array(targets.T > 0)}",
         ]
         formula = "p − y"
-    total, cost = seen.evaluate(weights).loss, penalty(weights, seen.l2)[0]
+    total, cost = seen.evaluate(weights, with_gradient=False).loss, penalty(weights, seen.l2)[0]
     lines.append(f"loss = {number(total - cost)} ({seen.loss.name})")
     if seen.penalised:
         lines[-1] += f" + {number(cost)} (penalty) = {number(total)}"

@@ -133,10 +133,11 @@ def _class_by_class(
 ) -> np.ndarray:
     """H⁻¹·gradient, for classes that each learn against the rest and so have a Hessian each."""
     bends, move = curvatures(objective, weights), np.empty(weights.shape)
+    damping = _damping(gradient)
 
     def fill(k: int) -> tuple[()]:
         hessian = class_hessian(objective, bends[:, k], standard)
-        hessian.ridge += _damping(gradient)[k]
+        hessian.ridge += damping[k]
         move[k] = hessian.solve(gradient[k])
         return ()
 

@@ -41,7 +41,8 @@ def load_image_folder(
     if not root.is_dir():
         raise FileNotFoundError(f"There is no folder at {root.absolute()}. Check the path.")
     paths, labels, skipped = [], [], {}
-    for entry in _visible(root):
+    entries = _visible(root)
+    for entry in entries:
         if not entry.is_dir():
             skipped[Path(entry)] = "It lies in no class folder."
             continue
@@ -66,7 +67,7 @@ def load_image_folder(
         X[new] = X[old]  # closing the gaps in place needs no second array
     X, y = X[: len(good)], np.array(labels)[good]
     filled = set(y.tolist())
-    if empty := [e for e in _visible(root) if e.is_dir() and _plain_name(e) not in filled]:
+    if empty := [e for e in entries if e.is_dir() and _plain_name(e) not in filled]:
         skipped |= {Path(entry): "It holds no readable picture." for entry in empty}
         warn(
             f"These folders of {root} hold no readable picture, and so are not among the classes: "
