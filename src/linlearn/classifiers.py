@@ -6,9 +6,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .core import losses
+from . import losses
 from .core.checks import require_choice, require_count, require_descent_settings, require_number
-from .core.descent import Descent
 from .core.errors import warn
 from .core.importance import row_importance
 from .core.optimum import minimise
@@ -19,6 +18,7 @@ from .core.standard import Standard, measure_columns
 from .core.step import Outcome, Step, Trainer
 from .core.streams import follow_columns, remember_columns
 from .core.verdict import Verdict
+from .descent import Descent
 from .estimator import Task
 from .kinds import Classifier
 

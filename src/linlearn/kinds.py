@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .core import losses
+from . import losses
 from .core.checks import as_numbers, require_finite
 from .core.labels import as_labels, find_classes, require_comparable, require_repeats, to_signs
 from .core.tagged import in_order, names_of

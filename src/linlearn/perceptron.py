@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .core import losses
+from . import losses
 from .core.checks import as_seed, require_choice, require_count
 from .core.diagnosis import perceptron_advice
 from .core.mistakes import Walk, fewest_mistakes, margin_and_bound

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .core import losses
+from . import losses
 from .core.checks import require_choice, require_descent_settings, require_number
-from .core.descent import Descent, rate_advice
 from .core.least_squares import Bowl
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
 from .core.step import Outcome, Step, Trainer
 from .core.words import listed
+from .descent import Descent, rate_advice
 from .estimator import Task
 from .kinds import Regressor
 

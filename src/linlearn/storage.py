@@ -14,8 +14,8 @@ import linlearn
 from .core.checks import as_seed
 from .core.files import replacing
 from .core.history import History, Thinned
-from .core.losses import BY_NAME, Loss
 from .core.words import Display
+from .losses import BY_NAME, Loss
 from .scorer import LinearScorer
 
 VERSION = 2

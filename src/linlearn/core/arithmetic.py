@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .losses import LOGISTIC, SOFTMAX, sigmoid, softmax
-from .objective import penalty
+from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
+from ..objective import penalty
 from .scores import block_scores
 from .words import NOISE, number, terms_shown
 

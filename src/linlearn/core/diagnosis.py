@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .objective import Objective
+from ..objective import Objective
 from .spread import measure_spread
 from .words import feature_name, number
 

@@ -1,6 +1,6 @@
 """The evidence that weights are optimal. A loss that has stopped falling is none."""
 
-from .objective import Evaluation, Objective
+from ..objective import Evaluation, Objective
 from .standard import Standard
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for

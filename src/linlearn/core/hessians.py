@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from ..losses import HINGE, CurvedLoss
+from ..objective import Objective
 from .blocks import row_blocks, rows_of, sum_over
-from .losses import HINGE, CurvedLoss
-from .objective import Objective
 from .standard import Standard
 
 MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..losses import HINGE, hinge_tangent, rounded_hinge
+from ..objective import Objective, Path, Point
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
-from .losses import HINGE, hinge_tangent, rounded_hinge
 from .newton import newton, newton_cost
-from .objective import Objective, Path, Point
 from .smooth import end_of, smooth_path
 from .standard import Standard
 

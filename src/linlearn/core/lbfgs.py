@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from ..losses import SOFTMAX
+from ..objective import Evaluation, Objective, Point
 from .evidence import is_flat
-from .losses import SOFTMAX
-from .objective import Evaluation, Objective, Point
 from .standard import Standard
 from .threads import with_one_blas_thread
 from .whitening import Whitening, whiten, whitening_cost

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 
-from .losses import squared, squared_derivative
+from ..losses import squared, squared_derivative
+from ..objective import Evaluation, penalty
 from .moments import EPS, Moments, triangle
-from .objective import Evaluation, penalty
 from .threads import factoring
 
 Solver = Callable[[np.ndarray], np.ndarray]

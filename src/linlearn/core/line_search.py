@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..losses import SOFTMAX
+from ..objective import Evaluation, Objective, penalty
 from .blocks import row_blocks, sum_over
-from .losses import SOFTMAX
-from .objective import Evaluation, Objective, penalty
 from .scores import all_scores
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..objective import Objective
 from .blocks import BLOCK_SIZE, row_blocks
 from .checks import non_finite_error
-from .objective import Objective
 from .scores import all_scores, margins, radius_squared
 from .step import Step
 from .threads import core_count, in_threads

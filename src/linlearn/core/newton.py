@@ -6,12 +6,12 @@ from typing import cast
 import numpy as np
 from scipy.linalg import lapack
 
+from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
+from ..objective import Objective, Path, Point
 from .blocks import row_blocks, sum_over
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .line_search import best_lengths
-from .losses import SOFTMAX, CurvedLoss, balanced, softmax
-from .objective import Objective, Path, Point
 from .scores import block_scores
 from .standard import Standard
 from .threads import factoring

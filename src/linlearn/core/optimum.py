@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
+from ..objective import Objective, Path, Point
 from .checks import non_finite_error
 from .evidence import PROVEN, RESTART, is_far
 from .hinge import hinge_path
-from .losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
-from .objective import Objective, Path, Point
 from .separation import partly_separable, separable
 from .smooth import smooth_path
 from .standard import Standard, measure_columns

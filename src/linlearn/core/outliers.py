@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..objective import Objective
 from .blocks import sum_over
-from .objective import Objective
 from .standard import Standard
 from .words import feature_name, number
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .descent import Descent, rate_advice
+from ..descent import Descent, rate_advice
 from .optimum import without_idle_weight
 from .standard import Standard
 from .whitening import Whitening, whiten, whitening_cost

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..objective import Objective
 from .blocks import row_blocks
-from .objective import Objective
 from .scores import all_scores, block_scores, margins, winners
 from .standard import Standard
 from .step import Outcome, Step

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..losses import SOFTMAX
+from ..objective import Evaluation, Objective, Path, Point
 from .evidence import penalty_is_weak
 from .lbfgs import quasi_newton
-from .losses import SOFTMAX
 from .newton import is_small, newton, newton_cost
-from .objective import Evaluation, Objective, Path, Point
 from .standard import Standard
 
 

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from . import losses
+from .. import losses
 
 
 def compiled(function: Callable[..., Any], signature: Any = None) -> Any:

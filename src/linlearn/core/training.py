@@ -1,9 +1,9 @@
 """The one training loop: it runs any trainer, keeps the history and watches a validation set."""
 
+from ..objective import Objective
 from .checks import non_finite_error
 from .errors import ConvergenceWarning, warn
 from .history import History
-from .objective import Objective
 from .progress import Progress
 from .step import Outcome, Step, Trainer
 

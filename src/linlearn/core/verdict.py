@@ -6,7 +6,7 @@ default solver goes on from those weights, out of sight, to find how much was le
 
 from dataclasses import dataclass, replace
 
-from .descent import Descent
+from ..descent import Descent
 from .evidence import PROVEN
 from .optimum import optimum_from
 from .separation import separable

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from ..losses import SOFTMAX, balanced
+from ..objective import Objective
 from .blocks import sum_over
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
-from .losses import SOFTMAX, balanced
-from .objective import Objective
 from .standard import Standard
 
 

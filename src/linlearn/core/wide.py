@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..objective import Objective
 from .blocks import row_blocks, sum_over
-from .objective import Objective
 from .standard import Standard
 
 MAX_SAMPLES = 3000

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..core import losses
+from .. import losses
 from ..core.checks import require_choice
 from ..core.history import History
 from .common import axes, by_name, colour, legend, plain, scorer_of

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .blocks import row_blocks, rows_of
-from .checks import non_finite_error, require_finite
-from .errors import DivergenceError
-from .evidence import RESTART, is_far
+from .core.blocks import row_blocks, rows_of
+from .core.checks import non_finite_error, require_finite
+from .core.errors import DivergenceError
+from .core.evidence import RESTART, is_far
+from .core.step import Step
 from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective
-from .step import Step
 
 
 @dataclass
@@ -163,7 +163,7 @@ class Descent:
         return one_score_each and not (self.momentum or (self.straighten and objective.penalised))
 
     def _sweeper(self, rows: np.ndarray) -> Callable[[np.ndarray, slice], np.ndarray]:
-        from .sweep import sample_descent
+        from .core.sweep import sample_descent
 
         objective = self.objective
         X = np.ascontiguousarray(rows_of(objective.X, rows), np.float64)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
+from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
+from .core.scores import block_scores, margins, weight_gradient
 from .losses import Loss
-from .scores import block_scores, margins, weight_gradient
 
 
 class Evaluation(NamedTuple):
