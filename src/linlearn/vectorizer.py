@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .conventions import Conventions
-from .features import images_to_matrix
+from .features.vectors import images_to_matrix
 
 
 @dataclass(repr=False, eq=False)

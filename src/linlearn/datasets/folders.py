@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import warn
-from ..features import Recipe, unreadable
+from ..features.vectors import Recipe, unreadable
 from .dataset import Dataset
 
 # Formats that cannot be decoded are listed too, so that they are reported and not passed over.

@@ -9,8 +9,8 @@ from matplotlib.image import AxesImage
 
 from ..core.labels import as_labels, to_signs
 from ..core.scores import margins
-from ..features import vector_to_image
-from ..pictures import read_image
+from ..features.decoding import read_image
+from ..features.vectors import vector_to_image
 from ..scorer import LinearScorer
 from .common import axes, colour, panels, plain, scorer_of
 

@@ -8,12 +8,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .core.checks import require_number
-from .core.errors import PictureError
-from .core.progress import Progress
-from .core.tagged import Tagged, recipe_of, with_recipe
-from .core.threads import in_threads
-from .pictures import MAX_PIXELS, read_image
+from ..core.checks import require_number
+from ..core.errors import PictureError
+from ..core.progress import Progress
+from ..core.tagged import Tagged, recipe_of, with_recipe
+from ..core.threads import in_threads
+from .decoding import MAX_PIXELS, read_image
 
 
 @dataclass(frozen=True)
