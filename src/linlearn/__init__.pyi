@@ -9,6 +9,7 @@ from .core.errors import DivergenceError as DivergenceError
 from .core.errors import PictureError as PictureError
 from .core.history import History as History
 from .core.step import Step as Step
+from .estimator.vectorizer import ImageVectorizer as ImageVectorizer
 from .features.decoding import read_image as read_image
 from .features.vectors import Recipe as Recipe
 from .features.vectors import draw_label as draw_label
@@ -23,4 +24,3 @@ from .scorer import Explanation as Explanation
 from .scorer import LinearScorer as LinearScorer
 from .storage import load as load
 from .storage import save as save
-from .vectorizer import ImageVectorizer as ImageVectorizer

@@ -11,8 +11,8 @@ from .core.checks import as_seed, require_choice, require_count
 from .core.diagnosis import perceptron_advice
 from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
 from .core.step import Outcome, Step, Trainer
-from .estimator import Task
-from .kinds import Classifier
+from .estimator.classifier import Classifier
+from .estimator.model import Task
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

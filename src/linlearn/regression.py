@@ -12,8 +12,8 @@ from .core.scores import radius_squared
 from .core.step import Outcome, Step, Trainer
 from .core.words import listed
 from .descent import Descent, rate_advice
-from .estimator import Task
-from .kinds import Regressor
+from .estimator.model import Task
+from .estimator.regressor import Regressor
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -131,3 +131,11 @@ def as_sample_weights(values: Any, count: int) -> np.ndarray:
     if weights.min() < 0:
         raise ValueError("Negative values in sample_weight. Use 0 to leave a row out.")
     return weights
+
+
+def require_one_each(samples: int, targets: int) -> None:
+    if samples != targets:
+        raise ValueError(
+            f"X has {samples:,} rows but y has {targets:,}: inconsistent numbers of samples. "
+            "Give one target for each row."
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..core.labels import as_labels
+from ..estimator.labels import as_labels
 from ..features.vectors import vector_to_image
 from .boundary import ARROW, draw_samples, line_across, two_columns, weight_arrow
 from .common import axes, axis_name, colour, legend, panels, path_of, plain, watch

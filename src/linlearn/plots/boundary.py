@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from ..core.checks import as_matrix, require_finite
-from ..core.labels import as_labels, to_signs
 from ..core.tagged import names_of
+from ..estimator.labels import as_labels, to_signs
 from ..scorer import LinearScorer
 from .common import (
     MARKERS,

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from ..core.labels import as_labels, to_signs
 from ..core.scores import margins
+from ..estimator.labels import as_labels, to_signs
 from ..features.decoding import read_image
 from ..features.vectors import vector_to_image
 from ..scorer import LinearScorer

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .checks import require_number
-from .scores import winners
+from ..core.checks import require_number
+from ..core.scores import winners
 
 
 def row_importance(

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .errors import warn
-from .scores import winners
-from .standard import Standard
+from ..core.errors import warn
+from ..core.scores import winners
+from ..core.standard import Standard
 
 State = dict[str, Any]
 

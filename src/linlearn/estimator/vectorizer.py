@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..features.vectors import images_to_matrix
 from .conventions import Conventions
-from .features.vectors import images_to_matrix
 
 
 @dataclass(repr=False, eq=False)

@@ -1,0 +1,59 @@
+"""The methods of a model whose y is labels."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.checks import require_one_each
+from .labels import as_labels, find_classes, require_comparable, require_repeats, to_signs
+from .model import Model
+
+
+class Classifier(Model):
+    """A model that predicts labels."""
+
+    _kind = "classifier"
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """One more epoch, on these rows. Name all `classes` if the first batch lacks some."""
+        return self._drain(self._train(X, y, classes=classes, partial=True))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The scores: (samples, classes), or (samples,) for two classes."""
+        scores = self._fitted().scores(self._prepared(X))
+        return scores[..., 0] if scores.shape[-1] == 1 else scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy: the share of samples predicted right."""
+        predicted, labels = np.atleast_1d(self.predict(X)), as_labels(y)
+        require_one_each(len(predicted), len(labels))
+        require_comparable(labels, self.classes_)
+        return float(np.average(predicted == labels, weights=sample_weight))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, sorted. Of two, the second is the positive class."""
+        return self._fitted().labels
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """W: (classes, features), or (1, features) for two classes."""
+        return self._fitted().W
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """b."""
+        return self._fitted().b
+
+    def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
+        labels = as_labels(y)
+        require_one_each(count, len(labels))
+        if classes is not None:
+            classes = find_classes(as_labels(classes))
+        elif scorer is None:
+            require_repeats(classes := find_classes(labels), len(labels))
+        if scorer is not None:
+            if classes is not None and not np.array_equal(classes, scorer.labels):
+                raise ValueError("classes differs from the first call. Use fit to start again.")
+            classes = scorer.labels
+        return to_signs(labels, classes), {"labels": classes}

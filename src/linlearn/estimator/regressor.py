@@ -1,0 +1,52 @@
+"""The methods of a model whose y is numbers."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .. import losses
+from ..core.checks import as_numbers, require_finite, require_one_each
+from ..core.tagged import in_order, names_of
+from .model import Model
+
+
+class Regressor(Model):
+    """A model that predicts numbers. Like scikit-learn's, it gives a vector for a vector y."""
+
+    _kind = "regressor"
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Take in more rows: exactly, or by one epoch of gradient descent on them."""
+        return self._drain(self._train(X, y, partial=True))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² = 1 − MSE / variance of y, averaged over the outputs."""
+        predicted = np.atleast_2d(self._fitted().scores(self._prepared(X)))
+        Y = self._targets(y, self.scorer_, None, len(predicted))[0]
+        left = np.average(losses.squared(predicted, Y), axis=0, weights=sample_weight)
+        mean = np.average(Y, axis=0, weights=sample_weight)
+        total = np.average(losses.squared(mean, Y), axis=0, weights=sample_weight)
+        return float(1 - np.divide(left, total, out=np.sign(left), where=total > 0).mean())
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """W: (outputs, features), or (features,) if y was a vector."""
+        return self._fitted().W[0] if self._fitted().flat else self.scorer_.W
+
+    @property
+    def intercept_(self) -> Any:
+        """b: (outputs,), or one number if y was a vector."""
+        return self._fitted().b[0] if self._fitted().flat else self.scorer_.b
+
+    def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
+        if scorer is not None and len(scorer.outputs) > 1 and np.ndim(y) == 2:
+            y = in_order(y, scorer.outputs, letter="y") if scorer.outputs[0] != "y0" else y
+        given = np.atleast_1d(as_numbers(y, "y"))
+        require_one_each(count, len(given))
+        Y = given.reshape(count, -1).astype(np.float64, copy=False)
+        if given.ndim > 2 or not Y.size or (scorer and len(scorer.outputs) != Y.shape[1]):
+            outputs = len(scorer.outputs) if scorer else "outputs"
+            raise ValueError(f"y must have shape (samples, {outputs}), but has {given.shape}.")
+        require_finite(Y, "y")
+        plain = ["y"] if Y.shape[1] == 1 else [f"y{k}" for k in range(Y.shape[1])]
+        return Y, {"outputs": names_of(y, "y") or plain, "flat": given.ndim == 1}
