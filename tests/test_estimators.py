@@ -265,7 +265,7 @@ def test_the_sweeps_run_uncompiled_and_uncached(environment):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_only_in_a_terminal(monkeypatch, capsys, terminal):
-    monkeypatch.setattr("linlearn.core.progress.PATIENCE", 0)
+    monkeypatch.setattr("linlearn.training.progress.PATIENCE", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     ll.LinearRegression(solver="gd").fit([[1], [2]], [2, 4])

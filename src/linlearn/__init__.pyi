@@ -7,8 +7,6 @@ from .classifiers import LogisticRegression as LogisticRegression
 from .core.errors import ConvergenceWarning as ConvergenceWarning
 from .core.errors import DivergenceError as DivergenceError
 from .core.errors import PictureError as PictureError
-from .core.history import History as History
-from .core.step import Step as Step
 from .estimator.vectorizer import ImageVectorizer as ImageVectorizer
 from .features.decoding import read_image as read_image
 from .features.vectors import Recipe as Recipe
@@ -24,3 +22,5 @@ from .scorer import Explanation as Explanation
 from .scorer import LinearScorer as LinearScorer
 from .storage import load as load
 from .storage import save as save
+from .training.history import History as History
+from .training.step import Step as Step

@@ -10,9 +10,9 @@ from .core.blocks import row_blocks, rows_of
 from .core.checks import non_finite_error, require_finite
 from .core.errors import DivergenceError
 from .core.evidence import RESTART, is_far
-from .core.step import Step
 from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective
+from .training.step import Step
 
 
 @dataclass

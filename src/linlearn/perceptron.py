@@ -8,11 +8,11 @@ import numpy as np
 
 from . import losses
 from .core.checks import as_seed, require_choice, require_count
-from .core.diagnosis import perceptron_advice
-from .core.mistakes import Walk, fewest_mistakes, margin_and_bound
-from .core.step import Outcome, Step, Trainer
 from .estimator.classifier import Classifier
 from .estimator.model import Task
+from .training.perceptron_messages import perceptron_advice
+from .training.perceptron_run import Walk, fewest_mistakes, margin_and_bound
+from .training.step import Outcome, Step, Trainer
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

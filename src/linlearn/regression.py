@@ -9,11 +9,11 @@ from .core.checks import require_choice, require_descent_settings, require_numbe
 from .core.least_squares import Bowl
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
-from .core.step import Outcome, Step, Trainer
 from .core.words import listed
 from .descent import Descent, rate_advice
 from .estimator.model import Task
 from .estimator.regressor import Regressor
+from .training.step import Outcome, Step, Trainer
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -13,10 +13,10 @@ import linlearn
 
 from .core.checks import as_seed
 from .core.files import replacing
-from .core.history import History, Thinned
 from .core.words import Display
 from .losses import BY_NAME, Loss
 from .scorer import LinearScorer
+from .training.history import History, Thinned
 
 VERSION = 2
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked

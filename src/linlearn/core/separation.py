@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..objective import Objective
+from ..training.step import Outcome, Step
 from .blocks import row_blocks
 from .scores import all_scores, block_scores, margins, winners
 from .standard import Standard
-from .step import Outcome, Step
 
 MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit
 

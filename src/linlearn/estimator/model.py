@@ -9,14 +9,14 @@ import numpy as np
 
 from .. import losses
 from ..core.checks import as_matrix, as_sample_weights, as_seed
-from ..core.history import History
-from ..core.step import Step, Trainer
 from ..core.tagged import in_order, names_of, recipe_of
 from ..core.threads import with_one_blas_thread
-from ..core.training import train
 from ..core.words import display_for
 from ..objective import Objective
 from ..scorer import Explanation, LinearScorer
+from ..training.history import History
+from ..training.recording import train
+from ..training.step import Step, Trainer
 from .conventions import Conventions, not_fitted
 from .streams import follow_classes
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..core.checks import require_number
 from ..core.errors import PictureError
-from ..core.progress import Progress
 from ..core.tagged import Tagged, recipe_of, with_recipe
 from ..core.threads import in_threads
+from ..training.progress import Progress
 from .decoding import MAX_PIXELS, read_image
 
 

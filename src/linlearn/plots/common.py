@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core.errors import ConvergenceWarning, DivergenceError
-from ..core.history import Thinned
-from ..core.step import Step
 from ..core.words import feature_name
 from ..scorer import LinearScorer
+from ..training.history import Thinned
+from ..training.step import Step
 
 # Okabe and Ito's palette for colour-blind readers, with three of Paul Tol's colours after it.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288"]

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import losses
 from ..core.checks import require_choice
-from ..core.history import History
+from ..training.history import History
 from .common import axes, by_name, colour, legend, plain, scorer_of
 
 

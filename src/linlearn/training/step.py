@@ -61,7 +61,7 @@ class Step:
         return self.make_scorer(self.weights)
 
     def __repr__(self) -> str:
-        from .arithmetic import step_in_words
+        from .step_text import step_in_words
 
         return step_in_words(self)
 

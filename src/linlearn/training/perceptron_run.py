@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.blocks import BLOCK_SIZE, row_blocks
+from ..core.checks import non_finite_error
+from ..core.scores import all_scores, margins, radius_squared
+from ..core.threads import core_count, in_threads
 from ..objective import Objective
-from .blocks import BLOCK_SIZE, row_blocks
-from .checks import non_finite_error
-from .scores import all_scores, margins, radius_squared
 from .step import Step
-from .threads import core_count, in_threads
 
 PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
 POCKET_WORK = 20_000_000  # products spent on checking the pocket in an epoch, or about 8 checks
@@ -33,7 +33,7 @@ class Walk:
     def __init__(
         self, objective: Objective, w: np.ndarray, keep: str, watch: bool, state: dict[str, Any]
     ) -> None:
-        from .sweep import perceptron_sweep
+        from ..core.sweep import perceptron_sweep
 
         self.objective, self.sweep, self.watch = objective, perceptron_sweep, watch
         self.pocket = (_count_mistakes(objective, w), w.copy()) if keep == "pocket" else None

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.blocks import sum_over
+from ..core.standard import Standard
+from ..core.words import feature_name, number
 from ..objective import Objective
-from .blocks import sum_over
-from .standard import Standard
-from .words import feature_name, number
 
 FAR = 30  # spreads from the median
 BEYOND_CHANCE = 5  # standard deviations

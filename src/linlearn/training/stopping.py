@@ -6,11 +6,11 @@ default solver goes on from those weights, out of sight, to find how much was le
 
 from dataclasses import dataclass, replace
 
+from ..core.evidence import PROVEN
+from ..core.optimum import optimum_from
+from ..core.separation import separable
+from ..core.standard import Standard, measure_columns
 from ..descent import Descent
-from .evidence import PROVEN
-from .optimum import optimum_from
-from .separation import separable
-from .standard import Standard, measure_columns
 from .step import Outcome, Step
 
 

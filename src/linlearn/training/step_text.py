@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.scores import block_scores
+from ..core.words import NOISE, number, terms_shown
 from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
 from ..objective import penalty
-from .scores import block_scores
-from .words import NOISE, number, terms_shown
 
 
 def array(values: np.ndarray) -> str:

@@ -1,0 +1,1 @@
+"""What surrounds a learning loop: its steps, its history, when it stops and what it then says."""
