@@ -9,15 +9,15 @@ import numpy as np
 from . import losses
 from .core.checks import require_choice, require_count, require_descent_settings, require_number
 from .core.errors import warn
-from .core.optimum import minimise
-from .core.rates import choose_rate, stable_rate_advice
-from .core.separation import separable
 from .core.standard import Standard, measure_columns
 from .descent import Descent
 from .estimator.classifier import Classifier
 from .estimator.model import Task
 from .estimator.sample_weights import row_importance
 from .estimator.streams import follow_columns, remember_columns
+from .solvers.automatic_rate import choose_rate, stable_rate_advice
+from .solvers.optimum import minimise
+from .solvers.separation import separable
 from .training.outliers import outlier_warning
 from .training.step import Outcome, Step, Trainer
 from .training.stopping import Verdict

@@ -9,9 +9,9 @@ import numpy as np
 from .core.blocks import row_blocks, rows_of
 from .core.checks import non_finite_error, require_finite
 from .core.errors import DivergenceError
-from .core.evidence import RESTART, is_far
 from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective
+from .solvers.evidence import RESTART, is_far
 from .training.step import Step
 
 

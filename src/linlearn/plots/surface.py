@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..core.least_squares import Bowl
 from ..core.moments import summarise
 from ..regression import LinearRegression
 from ..scorer import LinearScorer
+from ..solvers.least_squares import Bowl
 from .common import axes, axis_name, by_name, colour, legend, path_of, watch
 
 

@@ -6,11 +6,11 @@ default solver goes on from those weights, out of sight, to find how much was le
 
 from dataclasses import dataclass, replace
 
-from ..core.evidence import PROVEN
-from ..core.optimum import optimum_from
-from ..core.separation import separable
 from ..core.standard import Standard, measure_columns
 from ..descent import Descent
+from ..solvers.evidence import PROVEN
+from ..solvers.optimum import optimum_from
+from ..solvers.separation import separable
 from .step import Outcome, Step
 
 

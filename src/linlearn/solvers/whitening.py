@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from ..core.blocks import sum_over
+from ..core.standard import Standard
 from ..losses import SOFTMAX, balanced
 from ..objective import Objective
-from .blocks import sum_over
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
-from .standard import Standard
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The evidence that weights are optimal. A loss that has stopped falling is none."""
 
+from ..core.standard import Standard
 from ..objective import Evaluation, Objective
-from .standard import Standard
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for
 NO_LOSS = 1e-18  # a loss this near to zero is rounding, and so is its gradient

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 
+from ..core.moments import EPS, Moments, triangle
+from ..core.threads import factoring
 from ..losses import squared, squared_derivative
 from ..objective import Evaluation, penalty
-from .moments import EPS, Moments, triangle
-from .threads import factoring
 
 Solver = Callable[[np.ndarray], np.ndarray]
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.blocks import row_blocks, sum_over
+from ..core.standard import Standard
 from ..objective import Objective
-from .blocks import row_blocks, sum_over
-from .standard import Standard
 
 MAX_SAMPLES = 3000
 

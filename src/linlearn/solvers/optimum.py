@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from ..core.checks import non_finite_error
+from ..core.standard import Standard, measure_columns
 from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
 from ..objective import Objective, Path, Point
 from ..training.step import Outcome, Step, Trainer
-from .checks import non_finite_error
 from .evidence import PROVEN, RESTART, is_far
 from .hinge import hinge_path
 from .separation import partly_separable, separable
 from .smooth import smooth_path
-from .standard import Standard, measure_columns
 from .wide import is_wide, narrowed
 
 MAX_EPOCHS = 5000

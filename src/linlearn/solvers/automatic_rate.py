@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.standard import Standard
 from ..descent import Descent, rate_advice
 from .optimum import without_idle_weight
-from .standard import Standard
 from .whitening import Whitening, whiten, whitening_cost
 
 LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordinary batch's

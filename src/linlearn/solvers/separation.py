@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.blocks import row_blocks
+from ..core.scores import all_scores, block_scores, margins, winners
+from ..core.standard import Standard
 from ..objective import Objective
 from ..training.step import Outcome, Step
-from .blocks import row_blocks
-from .scores import all_scores, block_scores, margins, winners
-from .standard import Standard
 
 MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from ..core.standard import Standard
+from ..core.threads import with_one_blas_thread
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, Point
 from .evidence import is_flat
-from .standard import Standard
-from .threads import with_one_blas_thread
 from .whitening import Whitening, whiten, whitening_cost
 
 

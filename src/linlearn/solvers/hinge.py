@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.standard import Standard
 from ..losses import HINGE, hinge_tangent, rounded_hinge
 from ..objective import Objective, Path, Point
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .newton import newton, newton_cost
 from .smooth import end_of, smooth_path
-from .standard import Standard
 
 SHRINK = 3.0  # of the rounded part's width, from one stage to the next
 STAGES = 25

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.standard import Standard
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, Path, Point
 from .evidence import penalty_is_weak
 from .lbfgs import quasi_newton
 from .newton import is_small, newton, newton_cost
-from .standard import Standard
 
 
 def smooth_path(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:

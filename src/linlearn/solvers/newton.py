@@ -6,15 +6,15 @@ from typing import cast
 import numpy as np
 from scipy.linalg import lapack
 
+from ..core.blocks import row_blocks, sum_over
+from ..core.scores import block_scores
+from ..core.standard import Standard
+from ..core.threads import factoring
 from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
 from ..objective import Objective, Path, Point
-from .blocks import row_blocks, sum_over
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .line_search import best_lengths
-from .scores import block_scores
-from .standard import Standard
-from .threads import factoring
 
 ROUNDING = 1e-12  # of the loss, as a share of it
 DAMPING = 1e-4  # the curvature added for each unit of gradient

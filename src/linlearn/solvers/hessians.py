@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from ..core.blocks import row_blocks, rows_of, sum_over
+from ..core.standard import Standard
 from ..losses import HINGE, CurvedLoss
 from ..objective import Objective
-from .blocks import row_blocks, rows_of, sum_over
-from .standard import Standard
 
 MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
 LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing by zero

@@ -1,0 +1,1 @@
+"""The quick ways to an optimum: factorisations, Newton's method and L-BFGS."""
