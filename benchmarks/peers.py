@@ -8,7 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import linlearn as ll
 from linlearn.classifiers import default_penalty
-from linlearn.core.standard import measure_columns
+from linlearn.core.columns import measure_columns
 
 
 def perceptrons(X, y, epochs):

@@ -4,9 +4,6 @@ from . import plots as plots
 from .classifiers import LinearClassifier as LinearClassifier
 from .classifiers import LinearSVM as LinearSVM
 from .classifiers import LogisticRegression as LogisticRegression
-from .core.errors import ConvergenceWarning as ConvergenceWarning
-from .core.errors import DivergenceError as DivergenceError
-from .core.errors import PictureError as PictureError
 from .estimator.vectorizer import ImageVectorizer as ImageVectorizer
 from .features.decoding import read_image as read_image
 from .features.vectors import Recipe as Recipe
@@ -18,9 +15,12 @@ from .losses import Loss as Loss
 from .losses import check_gradient as check_gradient
 from .perceptron import Perceptron as Perceptron
 from .regression import LinearRegression as LinearRegression
-from .scorer import Explanation as Explanation
 from .scorer import LinearScorer as LinearScorer
 from .storage import load as load
 from .storage import save as save
+from .support.errors import ConvergenceWarning as ConvergenceWarning
+from .support.errors import DivergenceError as DivergenceError
+from .support.errors import PictureError as PictureError
+from .support.explanation import Explanation as Explanation
 from .training.history import History as History
 from .training.step import Step as Step

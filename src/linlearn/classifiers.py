@@ -7,9 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from . import losses
-from .core.checks import require_choice, require_count, require_descent_settings, require_number
-from .core.errors import warn
-from .core.standard import Standard, measure_columns
+from .core.columns import Standard, measure_columns
 from .descent import Descent
 from .estimator.classifier import Classifier
 from .estimator.model import Task
@@ -18,6 +16,8 @@ from .estimator.streams import follow_columns, remember_columns
 from .solvers.automatic_rate import choose_rate, stable_rate_advice
 from .solvers.optimum import minimise
 from .solvers.separation import separable
+from .support.checks import require_choice, require_count, require_descent_settings, require_number
+from .support.errors import warn
 from .training.outliers import outlier_warning
 from .training.step import Outcome, Step, Trainer
 from .training.stopping import Verdict

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .core.blocks import row_blocks, rows_of
-from .core.checks import non_finite_error, require_finite
-from .core.errors import DivergenceError
+from .core.finite import non_finite_error, require_finite
 from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective
 from .solvers.evidence import RESTART, is_far
+from .support.errors import DivergenceError
 from .training.step import Step
 
 

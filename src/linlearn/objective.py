@@ -9,6 +9,7 @@ import numpy as np
 from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
 from .core.scores import block_scores, margins, weight_gradient
 from .losses import Loss
+from .penalties import penalty
 
 
 class Evaluation(NamedTuple):
@@ -20,13 +21,6 @@ class Evaluation(NamedTuple):
 Point = tuple[np.ndarray, Evaluation]
 # Points, and the method that reached each. It returns whether the last is shown to be optimal.
 Path = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
-
-
-def penalty(weights: np.ndarray, l2: float | np.ndarray) -> tuple[float, np.ndarray]:
-    """l2/2·‖W‖² and its gradient, l2·W. The bias is free. l2 may differ from column to column."""
-    gradient = l2 * weights
-    gradient[:, 0] = 0.0
-    return 0.5 * float(np.vdot(gradient, weights)), gradient
 
 
 @dataclass

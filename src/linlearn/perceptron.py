@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import losses
-from .core.checks import as_seed, require_choice, require_count
 from .estimator.classifier import Classifier
 from .estimator.model import Task
+from .support.checks import as_seed, require_choice, require_count
 from .training.perceptron_messages import perceptron_advice
 from .training.perceptron_run import Walk, fewest_mistakes, margin_and_bound
 from .training.step import Outcome, Step, Trainer

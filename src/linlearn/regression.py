@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import losses
-from .core.checks import require_choice, require_descent_settings, require_number
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
-from .core.words import listed
 from .descent import Descent, rate_advice
 from .estimator.model import Task
 from .estimator.regressor import Regressor
 from .solvers.least_squares import Bowl
+from .support.checks import require_choice, require_descent_settings, require_number
+from .support.equations import listed
 from .training.step import Outcome, Step, Trainer
 
 

@@ -1,16 +1,17 @@
 """The scorer that every model is: s = W·x + b."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from .core.checks import as_matrix, as_numbers, require_finite
+from .core.finite import require_finite
 from .core.scores import all_scores, all_winners
-from .core.tagged import in_order
-from .core.words import Display, equation, shares_in_words
+from .support.checks import as_matrix, as_numbers
+from .support.equations import Display, equation
+from .support.explanation import Explanation
+from .support.tagged import in_order
 
 
 class LinearScorer:
@@ -104,7 +105,7 @@ class LinearScorer:
         chosen = self.labels[all_winners(X, self.weights)]
         return chosen.tolist()[0] if single else chosen
 
-    def explain(self, x: Any) -> "Explanation":
+    def explain(self, x: Any) -> Explanation:
         """Each feature's share of each score: its weight times its value."""
         X, single = self.rows(x)
         require_finite(X)
@@ -155,47 +156,3 @@ class LinearScorer:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Explanation:
-    """A score taken apart: scores = shares summed over the features + b. Print it to read it.
-
-    Attributes:
-        shares: Weight times value: (outputs, features), or (samples, outputs, features).
-        b: The share that belongs to no feature.
-    """
-
-    shares: np.ndarray
-    b: np.ndarray
-    score_names: tuple[str, ...]
-    feature_names: tuple[str, ...] | None
-
-    @property
-    def scores(self) -> np.ndarray:
-        """The scores that the shares and b add up to."""
-        return self.shares.sum(axis=-1) + self.b
-
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row for each score and a column for each feature."""
-        import pandas as pd
-
-        index: Any = pd.Index(self.score_names)
-        if self.shares.ndim == 3:
-            index = pd.MultiIndex.from_product([range(len(self.shares)), index])
-        return pd.DataFrame(self.shares.reshape(len(index), -1), index, self.feature_names)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.shares, dtype=dtype, copy=copy)
-
-    def __repr__(self) -> str:
-        samples = self.shares.reshape(-1, *self.shares.shape[-2:])
-        paragraphs = [
-            "\n".join(
-                shares_in_words(*row, self.feature_names)
-                for row in zip(self.score_names, sample, self.b)
-            )
-            for sample in samples[:3]
-        ]
-        more = [f"… and {len(samples) - 3} more samples"] * (len(samples) > 3)
-        return "\n\n".join(paragraphs + more)

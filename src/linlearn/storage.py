@@ -11,11 +11,11 @@ import numpy as np
 
 import linlearn
 
-from .core.checks import as_seed
-from .core.files import replacing
-from .core.words import Display
 from .losses import BY_NAME, Loss
 from .scorer import LinearScorer
+from .support.checks import as_seed
+from .support.equations import Display
+from .support.files import replacing
 from .training.history import History, Thinned
 
 VERSION = 2

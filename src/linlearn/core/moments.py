@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .blocks import BLOCK_SIZE, row_blocks, sum_over
-from .checks import non_finite_error
+from .finite import non_finite_error
 from .threads import factoring
 
 MAX_RANK = 15_000  # of min(samples, features): the stand-in is a square of this side

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import BLOCK_SIZE, row_blocks, sum_over
-from .checks import non_finite_error
+from .finite import non_finite_error
 from .threads import with_one_blas_thread
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import warn
 from ..features.vectors import Recipe, unreadable
+from ..support.errors import warn
 from .dataset import Dataset
 
 # Formats that cannot be decoded are listed too, so that they are reported and not passed over.

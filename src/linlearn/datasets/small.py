@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..core.checks import require_count
-from ..core.tagged import tagged
+from ..support.checks import require_count
+from ..support.tagged import tagged
 from .dataset import Dataset
 
 

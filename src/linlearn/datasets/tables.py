@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from ..core.errors import warn
-from ..core.tagged import tagged
+from ..support.errors import warn
+from ..support.tagged import tagged
 from .cells import NUMBER, decimal_mark, plain_text
 from .columns import name_columns, position, to_arrays, without_numbers
 from .dataset import Dataset

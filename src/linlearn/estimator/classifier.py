@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.checks import require_one_each
+from ..support.checks import require_one_each
 from .labels import as_labels, find_classes, require_comparable, require_repeats, to_signs
 from .model import Model
 

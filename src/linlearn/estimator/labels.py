@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.checks import require_finite
-from ..core.errors import warn
+from ..core.finite import require_finite
+from ..support.errors import warn
 
 MAX_CLASSES = 5_000
 

@@ -8,12 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .. import losses
-from ..core.checks import as_matrix, as_sample_weights, as_seed
-from ..core.tagged import in_order, names_of, recipe_of
 from ..core.threads import with_one_blas_thread
-from ..core.words import display_for
 from ..objective import Objective
-from ..scorer import Explanation, LinearScorer
+from ..scorer import LinearScorer
+from ..support.checks import as_matrix, as_sample_weights, as_seed
+from ..support.equations import display_for
+from ..support.explanation import Explanation
+from ..support.tagged import in_order, names_of, recipe_of
 from ..training.history import History
 from ..training.recording import train
 from ..training.step import Step, Trainer

@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from .. import losses
-from ..core.checks import as_numbers, require_finite, require_one_each
-from ..core.tagged import in_order, names_of
+from ..core.finite import require_finite
+from ..support.checks import as_numbers, require_one_each
+from ..support.tagged import in_order, names_of
 from .model import Model
 
 

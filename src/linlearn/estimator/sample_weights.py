@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.checks import require_number
 from ..core.scores import winners
+from ..support.checks import require_number
 
 
 def row_importance(

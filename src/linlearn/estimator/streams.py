@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import warn
+from ..core.columns import Standard
 from ..core.scores import winners
-from ..core.standard import Standard
+from ..support.errors import warn
 
 State = dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..core.errors import PictureError
+from ..support.errors import PictureError
 
 MAX_PIXELS = 250_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 2**31 - 1  # OpenCV counts a buffer's length in 32 bits

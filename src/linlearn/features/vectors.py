@@ -8,10 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..core.checks import require_number
-from ..core.errors import PictureError
-from ..core.tagged import Tagged, recipe_of, with_recipe
 from ..core.threads import in_threads
+from ..support.checks import require_number
+from ..support.errors import PictureError
+from ..support.tagged import Tagged, recipe_of, with_recipe
 from ..training.progress import Progress
 from .decoding import MAX_PIXELS, read_image
 

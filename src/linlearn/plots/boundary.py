@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from ..core.checks import as_matrix, require_finite
-from ..core.tagged import names_of
+from ..core.finite import require_finite
 from ..estimator.labels import as_labels, to_signs
 from ..scorer import LinearScorer
+from ..support.checks import as_matrix
+from ..support.tagged import names_of
 from .common import (
     MARKERS,
     axes,

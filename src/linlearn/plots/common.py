@@ -10,9 +10,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..core.errors import ConvergenceWarning, DivergenceError
-from ..core.words import feature_name
 from ..scorer import LinearScorer
+from ..support.equations import feature_name
+from ..support.errors import ConvergenceWarning, DivergenceError
 from ..training.history import Thinned
 from ..training.step import Step
 

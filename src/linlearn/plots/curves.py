@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .. import losses
-from ..core.checks import require_choice
+from ..support.checks import require_choice
 from ..training.history import History
 from .common import axes, by_name, colour, legend, plain, scorer_of
 

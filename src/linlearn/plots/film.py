@@ -10,7 +10,7 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from ..core.files import replacing
+from ..support.files import replacing
 
 SECONDS = 10  # the length that a film aims for
 

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
-from ..core.checks import as_numbers
 from ..estimator.labels import as_labels, to_signs
+from ..support.checks import as_numbers
 from .boundary import dot_size
 from .common import axes, axis_name, colour, is_pipeline, legend, named_like, plain, scorer_of
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..descent import Descent, rate_advice
 from .optimum import without_idle_weight
 from .whitening import Whitening, whiten, whitening_cost

@@ -1,6 +1,6 @@
 """The evidence that weights are optimal. A loss that has stopped falling is none."""
 
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..objective import Evaluation, Objective
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for

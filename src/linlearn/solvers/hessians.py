@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, rows_of, sum_over
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..losses import HINGE, CurvedLoss
 from ..objective import Objective
 

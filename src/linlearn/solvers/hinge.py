@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..losses import HINGE, hinge_tangent, rounded_hinge
 from ..objective import Objective, Path, Point
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain

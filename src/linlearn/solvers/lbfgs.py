@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..core.threads import with_one_blas_thread
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, Point

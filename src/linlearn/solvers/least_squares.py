@@ -10,7 +10,8 @@ from scipy.linalg import lapack, qr, solve_triangular
 from ..core.moments import EPS, Moments, triangle
 from ..core.threads import factoring
 from ..losses import squared, squared_derivative
-from ..objective import Evaluation, penalty
+from ..objective import Evaluation
+from ..penalties import penalty
 
 Solver = Callable[[np.ndarray], np.ndarray]
 

@@ -5,7 +5,8 @@ import numpy as np
 from ..core.blocks import row_blocks, sum_over
 from ..core.scores import all_scores
 from ..losses import SOFTMAX
-from ..objective import Evaluation, Objective, penalty
+from ..objective import Evaluation, Objective
+from ..penalties import penalty
 
 
 def best_lengths(

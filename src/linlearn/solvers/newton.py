@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, sum_over
+from ..core.columns import Standard
 from ..core.scores import block_scores
-from ..core.standard import Standard
 from ..core.threads import factoring
 from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
 from ..objective import Objective, Path, Point

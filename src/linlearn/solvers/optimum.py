@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from ..core.checks import non_finite_error
-from ..core.standard import Standard, measure_columns
+from ..core.columns import Standard, measure_columns
+from ..core.finite import non_finite_error
 from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
 from ..objective import Objective, Path, Point
 from ..training.step import Outcome, Step, Trainer

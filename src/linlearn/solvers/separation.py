@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.blocks import row_blocks
+from ..core.columns import Standard
 from ..core.scores import all_scores, block_scores, margins, winners
-from ..core.standard import Standard
 from ..objective import Objective
 from ..training.step import Outcome, Step
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, Path, Point
 from .evidence import penalty_is_weak

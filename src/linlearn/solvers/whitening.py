@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import sum_over
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..losses import SOFTMAX, balanced
 from ..objective import Objective
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.blocks import row_blocks, sum_over
-from ..core.standard import Standard
+from ..core.columns import Standard
 from ..objective import Objective
 
 MAX_SAMPLES = 3000

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.blocks import sum_over
-from ..core.standard import Standard
-from ..core.words import feature_name, number
+from ..core.columns import Standard
 from ..objective import Objective
+from ..support.equations import feature_name, number
 
 FAR = 30  # spreads from the median
 BEYOND_CHANCE = 5  # standard deviations

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.spread import measure_spread
-from ..core.words import feature_name, number
 from ..objective import Objective
+from ..support.equations import feature_name, number
 
 UNEVEN = 20  # a ratio of sizes beyond which the rule's updates hardly move the smaller weight
 ENOUGH_NUMBERS, FEWEST_ROWS = 1_000_000, 50  # so large a ratio shows in a sample of X

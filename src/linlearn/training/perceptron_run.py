@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.blocks import BLOCK_SIZE, row_blocks
-from ..core.checks import non_finite_error
+from ..core.finite import non_finite_error
 from ..core.scores import all_scores, margins, radius_squared
 from ..core.threads import core_count, in_threads
 from ..objective import Objective

@@ -1,8 +1,8 @@
 """The one training loop: it runs any trainer, keeps the history and watches a validation set."""
 
-from ..core.checks import non_finite_error
-from ..core.errors import ConvergenceWarning, warn
+from ..core.finite import non_finite_error
 from ..objective import Objective
+from ..support.errors import ConvergenceWarning, warn
 from .history import History
 from .progress import Progress
 from .step import Outcome, Step, Trainer

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..core.scores import block_scores
-from ..core.words import NOISE, number, terms_shown
 from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
-from ..objective import penalty
+from ..penalties import penalty
+from ..support.equations import NOISE, number, terms_shown
 
 
 def array(values: np.ndarray) -> str:

@@ -6,7 +6,7 @@ default solver goes on from those weights, out of sight, to find how much was le
 
 from dataclasses import dataclass, replace
 
-from ..core.standard import Standard, measure_columns
+from ..core.columns import Standard, measure_columns
 from ..descent import Descent
 from ..solvers.evidence import PROVEN
 from ..solvers.optimum import optimum_from

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import row_blocks, sum_over
-from .checks import non_finite_error
+from .finite import non_finite_error
 from .spread import ROUNDING, measure_spread
 
 

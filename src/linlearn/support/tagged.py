@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .scores import all_scores
+from ..core.scores import all_scores
 
 
 class Tagged(np.ndarray):
