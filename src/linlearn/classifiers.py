@@ -7,11 +7,11 @@ from typing import Any, Self, cast
 import numpy as np
 
 from . import losses
-from .core.columns import Standard, measure_columns
+from .core.columns import ColumnStatistics, measure_columns
 from .descent import Descent
 from .estimator.classifier import Classifier
 from .estimator.model import Task
-from .estimator.sample_weights import row_importance
+from .estimator.sample_weights import row_weights
 from .estimator.streams import follow_columns, remember_columns
 from .solvers.automatic_rate import choose_rate, stable_rate_advice
 from .solvers.optimum import minimise
@@ -64,38 +64,38 @@ class LinearClassifier(Classifier):
 
     def _learn(self, task: Task) -> Trainer:
         objective = task.objective
-        objective.importance, count = row_importance(
+        objective.sample_weight, count = row_weights(
             objective.targets, task.labels, task.sample_weight, self.class_weight, task.state
         )
         if self.l2 != "auto":
             objective.l2 = float(self.l2)
         if self.learning_rate != "auto":  # the textbook's way needs no look at the data
             return (yield from self._descend(task, None))
-        standard = measure_columns(objective.X, objective.importance, count)
+        stats = measure_columns(objective.X, objective.sample_weight, count)
         if task.state is None:
-            state = remember_columns(standard)
+            state = remember_columns(stats)
         else:
-            standard, state = follow_columns(task.state, standard, task.start)
+            stats, state = follow_columns(task.state, stats, task.start)
         if self.l2 == "auto":
-            objective.l2 = default_penalty(standard)
+            objective.l2 = default_penalty(stats)
         if self._descends() or task.state is not None:
-            outcome = yield from self._descend(task, standard)
+            outcome = yield from self._descend(task, stats)
         else:
-            outcome = yield from minimise(objective, task.start, standard, self.tol, self.epochs)
+            outcome = yield from minimise(objective, task.start, stats, self.tol, self.epochs)
         if outcome.reason == "converged" and (
-            warning := outlier_warning(objective, outcome.weights, standard, task.feature_names)
+            warning := outlier_warning(objective, outcome.weights, stats, task.feature_names)
         ):
             warn(warning)
         outcome.state = state
         return outcome
 
-    def _descend(self, task: Task, standard: Standard | None) -> Trainer:
+    def _descend(self, task: Task, stats: ColumnStatistics | None) -> Trainer:
         objective, partial = task.objective, task.state is not None
         size, auto = self.batch_size, self.learning_rate == "auto"
         if size is None and partial and auto:
             size = min(max(32, len(objective.X) // 16), 512)
         if size or auto:
-            objective.suit_precision(standard)
+            objective.suit_precision(stats)
 
         def advice() -> str:
             return stable_rate_advice(descent)
@@ -104,15 +104,15 @@ class LinearClassifier(Classifier):
         descent.momentum, descent.level = self.momentum, 1e-3 if size else 1e-5
         if size and self.shuffle:
             descent.rng = task.random(self.random_state)
-        if auto and standard:
-            choose_rate(descent, task.start, standard, partial)
-        runs_on, verdict = self.epochs and not auto, Verdict(descent, standard)
+        if auto and stats:
+            choose_rate(descent, task.start, stats, partial)
+        runs_on, verdict = self.epochs and not auto, Verdict(descent, stats)
 
-        def arrived(step: Step) -> bool:
+        def converged(step: Step) -> bool:
             return not (runs_on or partial) and verdict.is_done(step)
 
         epochs = 1 if partial else self.epochs or (500 if size else 5000)
-        start, _, step = yield from descent.run(task.start, epochs, arrived, task.watch)
+        start, _, step = yield from descent.run(task.start, epochs, converged, task.watch)
         if partial:
             return Outcome(step.weights, "partial", "partial_fit made one pass.")
         if step.loss > start.loss * 1.001 and not auto:
@@ -201,12 +201,12 @@ class LinearSVM(LinearClassifier):
     loss: losses.Loss | str = "squared_hinge"
 
 
-def default_penalty(standard: Standard) -> np.ndarray:
+def default_penalty(stats: ColumnStatistics) -> np.ndarray:
     """An l2 for each column of [b | W]: strength·spread² / n.
 
     A strength of 2 is about scikit-learn's default after a StandardScaler. It grows where a row
     has hundreds of values that differ from their columns' medians, because so many repeat each
     other, as pixels do. A long row of word counts is mostly zeros, and needs no more.
     """
-    strength = min(max((standard.share.sum() / 100) ** 2, 2.0), 1000.0)
-    return strength / standard.count * np.append(0.0, standard.typical**2)
+    strength = min(max((stats.share.sum() / 100) ** 2, 2.0), 1000.0)
+    return strength / stats.count * np.append(0.0, stats.typical**2)

@@ -27,7 +27,7 @@ class Descent:
     rng: np.random.Generator | None = None  # shuffles the rows; None takes them in order
     momentum: float = 0.0
     # With learning_rate="auto": the change of coordinates, and how high the rate may adapt.
-    straighten: Callable[[np.ndarray], np.ndarray] | None = None
+    precondition: Callable[[np.ndarray], np.ndarray] | None = None
     max_rate: float | None = None
     # Where curvature changes along the way, the coordinates for other weights, and how often.
     renew: Callable[[np.ndarray], Callable[[np.ndarray], np.ndarray]] | None = None
@@ -53,10 +53,10 @@ class Descent:
     def direction(self, gradient: np.ndarray) -> np.ndarray:
         if not self.fit_intercept:
             gradient[:, 0] = 0.0
-        return self.straighten(gradient) if self.straighten else gradient
+        return self.precondition(gradient) if self.precondition else gradient
 
     def run(
-        self, weights: np.ndarray, epochs: int, arrived: Callable[[Step], bool], watch: bool
+        self, weights: np.ndarray, epochs: int, converged: Callable[[Step], bool], watch: bool
     ) -> Generator[Step, None, tuple[Step, Step, Step]]:
         """Descend until a Step has `arrived`. Returns the first Step and the last two."""
         here = self.evaluate(weights)
@@ -70,7 +70,7 @@ class Descent:
         for epoch in range(1, epochs + 1):
             last, there = step, here
             if self.renew and epoch > 1 and epoch % self.renewal == 0:
-                self.straighten = self.renew(weights)
+                self.precondition = self.renew(weights)
             if epoch == 1 and self.max_rate and not self.shortcut and is_far(here.loss, at_zero):
                 here = self.evaluate(weights := 0 * weights)
                 step = Step(1, 1, weights, here.loss, here.mistakes, last.weights, rule=RESTART)
@@ -90,7 +90,7 @@ class Descent:
                 raise self.diverged(start, step)
             self.lowest.append(min(here.loss, self.lowest[-1] if self.lowest else np.inf))
             yield step
-            if arrived(step):
+            if converged(step):
                 break
         return start, last, step
 
@@ -112,7 +112,7 @@ class Descent:
             self.lowest.clear()
         return True
 
-    def arrived(self) -> bool:
+    def converged(self) -> bool:
         """Whether the loss has levelled off; if the rate adapts, at several rates in turn."""
         if self.max_rate is None:
             return self.levelled()
@@ -145,7 +145,7 @@ class Descent:
                         weights = sweep(weights, batch)
                     else:
                         gradient = self.objective.batch_gradient(weights, rows[batch])
-                        if self.straighten and first + size > n > size:
+                        if self.precondition and first + size > n > size:
                             gradient *= (n - first) / size  # a short batch gets a short step
                         weights = self.update(weights, gradient)
                 number += stride // size
@@ -160,7 +160,7 @@ class Descent:
         """Whether each weight's update needs nothing but its own row's score."""
         objective = self.objective
         one_score_each = objective.loss in BY_NAME.values() and objective.loss is not SOFTMAX
-        return one_score_each and not (self.momentum or (self.straighten and objective.penalised))
+        return one_score_each and not (self.momentum or (self.precondition and objective.penalised))
 
     def _sweeper(self, rows: np.ndarray) -> Callable[[np.ndarray, slice], np.ndarray]:
         from .core.sweep import sample_descent
@@ -189,7 +189,7 @@ class Descent:
         shown: Evaluation,
         followed: Evaluation,
     ) -> Step:
-        rule = "whitened gradient" if self.straighten else "gradient"
+        rule = "whitened gradient" if self.precondition else "gradient"
         step = Step(number, epoch, after, shown.loss, shown.mistakes, before, followed.gradient)
         step.learning_rate, step.objective = self.rate, self.objective
         step.rule = rule + " with momentum" if self.momentum else rule

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
-from .core.scores import block_scores, margins, weight_gradient
+from .core.scores import linear_scores, margins, weight_gradient
 from .losses import Loss
 from .penalties import penalty
 
@@ -20,7 +20,7 @@ class Evaluation(NamedTuple):
 
 Point = tuple[np.ndarray, Evaluation]
 # Points, and the method that reached each. It returns whether the last is shown to be optimal.
-Path = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
+Iterates = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Objective:
     X: np.ndarray
     targets: np.ndarray
     l2: float | np.ndarray = 0.0
-    importance: np.ndarray | None = None  # sample weights, scaled to a mean of 1
+    sample_weight: np.ndarray | None = None  # sample weights, scaled to a mean of 1
     dtype: type = np.float64  # of the products with X
     # Rounding makes redundant columns differ a little, and with no penalty a solver would fit that
     # difference with huge weights. Steps are chosen as if W had this much more curvature.
@@ -46,14 +46,14 @@ class Objective:
     def penalised(self) -> bool:
         return isinstance(self.l2, np.ndarray) or self.l2 > 0
 
-    def suit_precision(self, standard: Any = None) -> None:
+    def suit_precision(self, stats: Any = None) -> None:
         """Multiply in float32, at twice the speed, where X is large and loses nothing by it."""
         if self.X.dtype not in (np.uint8, np.float32) or self.X.size < 1_000_000:
             return
-        if standard is None or (
-            (np.abs(standard.mean * standard.unit) < 100).all()
-            and not standard.has_outliers.any()
-            and 1e-9 < standard.scale.min() <= standard.scale.max() < 1e9
+        if stats is None or (
+            (np.abs(stats.mean * stats.unit) < 100).all()
+            and not stats.has_outliers.any()
+            and 1e-9 < stats.scale.min() <= stats.scale.max() < 1e9
         ):
             self.dtype = np.float32
 
@@ -74,11 +74,11 @@ class Objective:
             return np.add.reduce(losses, None, np.float64), gradient, np.count_nonzero(wrong)
 
         loss, gradient, mistakes = sum_over(self.blocks(), measure)
-        cost, pull = penalty(weights, self.l2)
+        cost, penalty_gradient = penalty(weights, self.l2)
         count = len(self.X) * self.terms_per_row
         return Evaluation(
             float(loss) / count + cost,
-            gradient / count + pull,
+            gradient / count + penalty_gradient,
             int(mistakes) if self.classifies else None,
         )
 
@@ -99,15 +99,17 @@ class Objective:
         if not block.flags.forc:
             block = block.copy("K")  # once here, or BLAS would need a copy for each product
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
-        return block, block_scores(block, weights), targets
+        return block, linear_scores(block, weights), targets
 
     def weighted(self, values: np.ndarray, rows: Any) -> np.ndarray:
-        return values if self.importance is None else (values.T * self.importance[rows]).T
+        return values if self.sample_weight is None else (values.T * self.sample_weight[rows]).T
 
     def blocks(self) -> list[slice]:
         width = self.X.shape[1] + 2 * self.targets.shape[1]
         return row_blocks(len(self.X), width, BLOCK_SIZE * (5 if self.dtype is np.float32 else 2))
 
     def subset(self, rows: Any) -> "Objective":
-        importance = None if self.importance is None else self.importance[rows]
-        return replace(self, X=self.X[rows], targets=self.targets[rows], importance=importance)
+        sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
+        return replace(
+            self, X=self.X[rows], targets=self.targets[rows], sample_weight=sample_weight
+        )

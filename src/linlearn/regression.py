@@ -10,7 +10,7 @@ from .core.scores import radius_squared
 from .descent import Descent, rate_advice
 from .estimator.model import Task
 from .estimator.regressor import Regressor
-from .solvers.least_squares import Bowl
+from .solvers.least_squares import LeastSquares
 from .support.checks import require_choice, require_descent_settings, require_number
 from .support.equations import listed
 from .training.step import Outcome, Step, Trainer
@@ -47,40 +47,40 @@ class LinearRegression(Regressor):
         task.objective.l2 = l2 = float(self.l2)
         task.start[:, 0] *= self.fit_intercept
         moments, state = _moments_so_far(task)
-        bowl = Bowl(moments, l2, self.fit_intercept)
+        problem = LeastSquares(moments, l2, self.fit_intercept)
         descends = self.solver == "gd" or self._asks_for_steps()
-        outcome = yield from (self._descend if descends else self._solve)(task, bowl)
-        outcome.message += _redundant_columns(bowl, task)
+        outcome = yield from (self._descend if descends else self._solve)(task, problem)
+        outcome.message += _redundant_columns(problem, task)
         outcome.state = state
         return outcome
 
-    def _solve(self, task: Task, bowl: Bowl) -> Trainer:
-        yield Step(0, 0, task.start, bowl.height(task.start))
-        weights = bowl.bottom()
-        loss = bowl.height(weights)
+    def _solve(self, task: Task, problem: LeastSquares) -> Trainer:
+        yield Step(0, 0, task.start, problem.loss(task.start))
+        weights = problem.solution()
+        loss = problem.loss(weights)
         yield Step(1, 1, weights, loss, before=task.start, rule="the exact solution")
         return Outcome(weights, "exact", f"Solved exactly: the loss is {loss:.6g}.", optimum=loss)
 
-    def _descend(self, task: Task, bowl: Bowl) -> Trainer:
-        descent, partial = self._descent(task, bowl), task.state is not None
-        bottom = bowl.bottom()
-        optimum, at_zero = bowl.height(bottom), bowl.height(0 * task.start)
+    def _descend(self, task: Task, problem: LeastSquares) -> Trainer:
+        descent, partial = self._descent(task, problem), task.state is not None
+        solution = problem.solution()
+        optimum, at_zero = problem.loss(solution), problem.loss(0 * task.start)
         if self.l2 and self.learning_rate == "auto" and task.start.any():
             # The whitened gradient cannot move weight between redundant columns, as the penalty
             # asks. This moves it at once, and changes no prediction.
-            task.start = bottom + bowl.straighten(bowl.evaluate(task.start).gradient)
-        spread = bowl.spread_of_targets() or at_zero
+            task.start = solution + problem.precondition(problem.evaluate(task.start).gradient)
+        spread = problem.spread_of_targets() or at_zero
         close = optimum * (1 + (1e-6 if descent.batch_size else 1e-13)) + 1e-24 * spread
         runs_on = self.epochs and self.learning_rate != "auto"
 
-        def arrived(step: Step) -> bool:
+        def converged(step: Step) -> bool:
             return not runs_on and (step.loss <= close or descent.stuck())
 
         epochs = 1 if partial else self.epochs or 1000
-        start, last, step = yield from descent.run(task.start, epochs, arrived, task.watch)
+        start, last, step = yield from descent.run(task.start, epochs, converged, task.watch)
         far = step.loss > 1.01 * optimum + 1e-6 * spread
         if far and self.learning_rate != "auto" and step.loss > min(last.loss, start.loss):
-            unstable = descent.rate * bowl.steepest_curvature() > 2
+            unstable = descent.rate * problem.steepest_curvature() > 2
             if unstable or step.loss > max(start.loss, 2 * at_zero):
                 raise descent.diverged(min(start, last, key=lambda s: s.loss), step)
         if partial:
@@ -102,28 +102,30 @@ class LinearRegression(Regressor):
             message = f"Gradient descent has not arrived. {message} Use {cure}."
         return Outcome(step.weights, reason, message, warn=far, optimum=optimum)
 
-    def _descent(self, task: Task, bowl: Bowl) -> Descent:
+    def _descent(self, task: Task, problem: LeastSquares) -> Descent:
         n, size = len(task.objective.X), self.batch_size
         if size is not None and size >= n:
             size = None
-        if size is None and n < bowl.moments.count and self.learning_rate != "auto":
+        if size is None and n < problem.moments.count and self.learning_rate != "auto":
             size = n  # the bowl holds the earlier calls' rows too; the textbook steps on these
 
         def advice() -> str:
-            curvature = bowl.steepest_curvature()
+            curvature = problem.steepest_curvature()
             if size:  # a few rows may be steeper than all of them together
                 one_row = 2 * radius_squared(task.objective.X) / len(task.start) + self.l2
                 curvature = min(one_row, 2 * (curvature + one_row / size))
-            return rate_advice(2 / curvature, descent.rate, not size, bowl.largest_feature())
+            return rate_advice(2 / curvature, descent.rate, not size, problem.largest_feature())
 
-        descent = Descent(task.objective, bowl.evaluate, advice, 0.0, size)
+        descent = Descent(task.objective, problem.evaluate, advice, 0.0, size)
         descent.fit_intercept = self.fit_intercept
         if size and self.shuffle:
             descent.rng = task.random(self.random_state)
         if self.learning_rate == "auto":
             # In the round bowl a rate of 1 lands on the bottom. An epoch's batches share that step.
-            descent.straighten = bowl.straighten
-            descent.rate = descent.max_rate = min(0.5, 1.5 * (size or np.inf) / bowl.moments.count)
+            descent.precondition = problem.precondition
+            descent.rate = descent.max_rate = min(
+                0.5, 1.5 * (size or np.inf) / problem.moments.count
+            )
         else:
             descent.rate = float(self.learning_rate)
         return descent
@@ -145,15 +147,15 @@ class LinearRegression(Regressor):
             )
 
 
-def _redundant_columns(bowl: Bowl, task: Task) -> str:
+def _redundant_columns(problem: LeastSquares, task: Task) -> str:
     """The sentences that name the columns whose weights the data does not decide."""
-    _, constant, dependent = bowl.factored
+    _, constant, dependent = problem.factored
     sentences = ""
     if len(constant):
         sentences += f" Constant, and so of no use: {listed(task.feature_names, constant)}."
-    if len(dependent) and not bowl.l2:
+    if len(dependent) and not problem.l2:
         cause = f"{listed(task.feature_names, dependent)} are linearly dependent"
-        if len(dependent) >= bowl.moments.count:
+        if len(dependent) >= problem.moments.count:
             cause = "there are too few rows for so many columns"
         sentences += f" Other weights fit equally well, because {cause}."
     return sentences

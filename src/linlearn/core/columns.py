@@ -12,7 +12,7 @@ from .spread import ROUNDING, measure_spread
 
 
 @dataclass
-class Standard:
+class ColumnStatistics:
     """Statistics of the columns of X."""
 
     count: float  # of rows
@@ -43,13 +43,13 @@ class Standard:
         """1 / scale, and 0 for a constant column, whose weight then stays where it is."""
         return self.varies / self.scale
 
-    def rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    def standard_rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """[1, z] for each row of X."""
         Z = np.ones((len(X), 1 + X.shape[1]), dtype)
         np.multiply(X - self.mean.astype(dtype), self.unit.astype(dtype), out=Z[:, 1:])
         return Z
 
-    def gradient(self, gradient: np.ndarray) -> np.ndarray:
+    def standard_gradient(self, gradient: np.ndarray) -> np.ndarray:
         """A gradient in the user's units, as it would be on standardised data."""
         slope = gradient[:, :1]
         return np.concatenate([slope, (gradient[:, 1:] - slope * self.mean) * self.unit], axis=1)
@@ -59,11 +59,11 @@ class Standard:
         W = weights[:, 1:] * self.unit
         return np.concatenate([weights[:, :1] - np.dot(W, self.mean)[:, None], W], axis=1)
 
-    def penalty(self, l2: float | np.ndarray) -> np.ndarray:
+    def penalty_curvature(self, l2: float | np.ndarray) -> np.ndarray:
         """The curvature that the penalty adds to each standardised weight."""
         return l2 / np.concatenate([[np.inf], self.scale**2])
 
-    def merge(self, other: "Standard") -> "Standard":
+    def merge(self, other: "ColumnStatistics") -> "ColumnStatistics":
         """The statistics of two sets of rows together."""
         count, gap = self.count + other.count, other.mean - self.mean
         part = other.count / count
@@ -73,27 +73,27 @@ class Standard:
         theirs = part * other.share / np.maximum(share, 1e-300)
         spread = self.spread ** (1 - theirs) * other.spread**theirs
         outliers = self.has_outliers | other.has_outliers
-        return Standard(count, self.mean + part * gap, variance, spread, share, outliers)
+        return ColumnStatistics(count, self.mean + part * gap, variance, spread, share, outliers)
 
 
-def measure_columns(X: np.ndarray, importance: Any, count: float) -> Standard:
-    mean, variance = _mean_and_variance(X, importance)
-    median, spread, share = measure_spread(X, importance, count, variance > 0)
+def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnStatistics:
+    mean, variance = _mean_and_variance(X, sample_weight)
+    median, spread, share = measure_spread(X, sample_weight, count, variance > 0)
     ordinary = 2 * share * spread**2  # about the variance of bell-shaped data with this spread
     outliers = (variance > 10 * ordinary) & (share > 0)
     mean, variance = np.where(outliers, median, mean), np.where(outliers, ordinary, variance)
-    return Standard(count, mean, variance, spread, share, outliers)
+    return ColumnStatistics(count, mean, variance, spread, share, outliers)
 
 
-def _mean_and_variance(X: np.ndarray, importance: Any) -> tuple[np.ndarray, np.ndarray]:
+def _mean_and_variance(X: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, np.ndarray]:
     # Differences from a real row stay small however far the data is from zero.
-    pixels = X.dtype.itemsize == 1 and X.shape[1] >= 256 and importance is None
+    pixels = X.dtype.itemsize == 1 and X.shape[1] >= 256 and sample_weight is None
     dtype = np.float32 if pixels else np.float64
-    origin = X[0 if importance is None else importance.argmax()].astype(dtype)
+    origin = X[0 if sample_weight is None else sample_weight.argmax()].astype(dtype)
 
     def sums(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         gaps = X[rows] - origin
-        share = np.ones(len(gaps), dtype) if importance is None else importance[rows]
+        share = np.ones(len(gaps), dtype) if sample_weight is None else sample_weight[rows]
         total = np.dot(share, gaps).astype(np.float64)
         return total, np.dot(share, np.square(gaps, out=gaps)).astype(np.float64)
 

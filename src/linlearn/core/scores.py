@@ -10,7 +10,7 @@ from .finite import non_finite_error
 from .threads import with_one_blas_thread
 
 
-def block_scores(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def linear_scores(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """s = W·x + b for each row x: (samples, outputs)."""
     # Column-major, because sums and maxima across a few classes are then vectorised.
     return np.add(np.dot(block, weights[:, 1:].T), weights[:, 0], order="F")
@@ -25,7 +25,7 @@ def all_scores(X: np.ndarray, weights: np.ndarray, then: Any = None) -> np.ndarr
     """The scores of every row of X, in the weights' precision; or `then` of those scores."""
 
     def score(rows: slice) -> np.ndarray:
-        scores = block_scores(X[rows].astype(weights.dtype, copy=False), weights)
+        scores = linear_scores(X[rows].astype(weights.dtype, copy=False), weights)
         if not math.isfinite(np.add.reduce(scores, axis=None)):
             raise non_finite_error(X)
         return then(scores) if then else scores

@@ -9,7 +9,7 @@ ROUNDING = 1e-15  # values that differ by less than this share are the same valu
 
 
 def measure_spread(
-    X: np.ndarray, importance: np.ndarray | None, count: float, varies: np.ndarray
+    X: np.ndarray, sample_weight: np.ndarray | None, count: float, varies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's median, its spread, and the share of rows that differ from the median.
 
@@ -17,7 +17,7 @@ def measure_spread(
     0/1 column has a spread of 1 however rare its ones are. The pixels of pictures all get two
     thirds of the range from black to white, and count as differing in every row.
     """
-    rows, d = _sample(len(X), importance, count), X.shape[1]
+    rows, d = _sample(len(X), sample_weight, count), X.shape[1]
     sample = rows_of(X, rows)
     if shades := _range_of_pixels(sample):
         return np.zeros(d), np.full(d, shades * 2 / 3), np.ones(d)
@@ -36,7 +36,7 @@ def measure_spread(
 
     sum_over(row_blocks(d, len(sample)), fill)
     if len(rare := np.flatnonzero(varies & (share == 0))):
-        spread[rare], share[rare] = _mean_distance(X, importance, rare, median[rare])
+        spread[rare], share[rare] = _mean_distance(X, sample_weight, rare, median[rare])
     return median, spread, share
 
 
@@ -47,18 +47,18 @@ def _middle(ordered: np.ndarray, skipped: np.ndarray) -> np.ndarray:
     return (ordered[each, ends // 2] + ordered[each, (ends + 1) // 2]) / 2
 
 
-def _sample(n: int, importance: np.ndarray | None, count: float) -> slice | np.ndarray:
+def _sample(n: int, sample_weight: np.ndarray | None, count: float) -> slice | np.ndarray:
     """The rows to measure. A row of weight 2 is taken twice, or twice as often."""
-    if importance is None and n <= SAMPLE_ROWS:
+    if sample_weight is None and n <= SAMPLE_ROWS:
         return slice(None)
     # One row from each of many equal stretches, at a random place, because data can be periodic.
     places = (np.arange(SAMPLE_ROWS) + np.random.default_rng(0).random(SAMPLE_ROWS)) / SAMPLE_ROWS
-    if importance is None:
+    if sample_weight is None:
         return (places * n).astype(int)
-    repeats = importance * (count / n)
+    repeats = sample_weight * (count / n)
     if count <= SAMPLE_ROWS and np.allclose(repeats, repeats.round()):
         return np.repeat(np.arange(n), repeats.round().astype(int))
-    return np.searchsorted(np.cumsum(importance), places * n)
+    return np.searchsorted(np.cumsum(sample_weight), places * n)
 
 
 def _range_of_pixels(sample: np.ndarray) -> float:
@@ -83,13 +83,13 @@ def _range_of_pixels(sample: np.ndarray) -> float:
 
 
 def _mean_distance(
-    X: np.ndarray, importance: np.ndarray | None, columns: np.ndarray, median: np.ndarray
+    X: np.ndarray, sample_weight: np.ndarray | None, columns: np.ndarray, median: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The spread and the share of columns that differ in too few rows to show in the sample."""
 
     def sums(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         distances = np.abs(X[rows][:, columns] - median)
-        weight = np.ones(len(distances)) if importance is None else importance[rows]
+        weight = np.ones(len(distances)) if sample_weight is None else sample_weight[rows]
         return weight @ distances, weight @ (distances > ROUNDING * np.abs(median))
 
     total, differing = sum_over(row_blocks(*X.shape), sums)

@@ -103,7 +103,7 @@ class Model(Conventions):
 
         training = replace(objective)  # a chapter adds its penalty and class weights to its own
         if sample_weight is not None and sample_weight.any():
-            training.importance = sample_weight / sample_weight.mean()
+            training.sample_weight = sample_weight / sample_weight.mean()
         run = train(self._learn(task), history, training, held_out, patience, watch)
         earlier = vars(self).copy()
         try:

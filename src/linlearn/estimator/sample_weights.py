@@ -8,7 +8,7 @@ from ..core.scores import winners
 from ..support.checks import require_number
 
 
-def row_importance(
+def row_weights(
     signs: np.ndarray, labels: np.ndarray, sample_weight: Any, class_weight: Any, state: Any
 ) -> tuple[np.ndarray | None, float]:
     """Weights with a mean of 1 (None if all rows are equal), and how many rows they amount to."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..core.scores import winners
 from ..support.errors import warn
 
@@ -14,19 +14,21 @@ State = dict[str, Any]
 WINDOW = 32  # rows, the fewest from which anything is concluded
 
 
-def remember_columns(standard: Standard, prefix: str = "") -> State:
-    return {
-        prefix + each.name: np.asarray(getattr(standard, each.name)) for each in fields(standard)
-    }
+def remember_columns(stats: ColumnStatistics, prefix: str = "") -> State:
+    return {prefix + each.name: np.asarray(getattr(stats, each.name)) for each in fields(stats)}
 
 
-def _recall(state: State, prefix: str) -> Standard | None:
+def _recall(state: State, prefix: str) -> ColumnStatistics | None:
     if prefix + "count" not in state:
         return None
-    return Standard(**{each.name: state[prefix + each.name] for each in fields(Standard)})
+    return ColumnStatistics(
+        **{each.name: state[prefix + each.name] for each in fields(ColumnStatistics)}
+    )
 
 
-def follow_columns(state: State, batch: Standard, weights: np.ndarray) -> tuple[Standard, State]:
+def follow_columns(
+    state: State, batch: ColumnStatistics, weights: np.ndarray
+) -> tuple[ColumnStatistics, State]:
     """The column statistics to train this batch with, and the state for the next.
 
     They describe an older run of rows and the recent ones. Once the recent rows are a third of
@@ -40,18 +42,18 @@ def follow_columns(state: State, batch: Standard, weights: np.ndarray) -> tuple[
     recent = recent.merge(batch) if recent else batch
     total = float(forgotten + recent.count + (older.count if older else 0))
     if older and recent.count < max(WINDOW, total / 3):
-        standard = older.merge(recent)
+        stats = older.merge(recent)
         state = remember_columns(older) | remember_columns(recent, "recent_")
     else:
         if older:
             growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
             weights[:, 1:] /= np.where(growth > 3, growth, 1.0)
-        standard, forgotten = recent, np.array(total - recent.count)
+        stats, forgotten = recent, np.array(total - recent.count)
         state = remember_columns(recent)
-    return replace(standard, count=total), state | {"forgotten": forgotten}
+    return replace(stats, count=total), state | {"forgotten": forgotten}
 
 
-def _tamed(batch: Standard, older: Standard) -> Standard:
+def _tamed(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatistics:
     """A batch too small to have a spread of its own may be one outlier. Limit its pull."""
     reach = np.where(older.varies & (batch.count < 5), 10 * older.typical, np.inf)
     return replace(

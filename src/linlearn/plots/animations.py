@@ -15,7 +15,7 @@ from .common import axes, axis_name, colour, legend, panels, path_of, plain, wat
 from .film import Film
 from .pixels import Size, colour_limit, signed_picture, signed_pixels, size_of
 from .results import fit_line
-from .surface import bowl_of, draw_bowl, on_plane
+from .surface import draw_contours, least_squares_of, on_plane
 
 
 def animate_perceptron(
@@ -53,15 +53,15 @@ def animate_descent(
     model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Any = None
 ) -> Film:
     """Regression on one feature: the walk down the loss surface, beside the line that it means."""
-    scorer, bowl = bowl_of(model, X, y)
+    scorer, problem = least_squares_of(model, X, y)
     steps, diverged = watch(model, X, y, init, frames - 1)
     path = path_of(steps)
     numbers = [0, *(step.number for step in steps)]
     left, right = panels(ax, 2, side=3.6)
-    fit_line(scorer.with_weights(bowl.bottom()), X, y, ax=right)
+    fit_line(scorer.with_weights(problem.solution()), X, y, ax=right)
     line = right.lines[-1]
     right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
-    draw_bowl(left, scorer, bowl, path[:3] if diverged else path)
+    draw_contours(left, scorer, problem, path[:3] if diverged else path)
     (trail,) = left.plot([], [], ".-", color=colour(5), lw=1.2, label="path", gid="path")
     legend(left)
 
@@ -69,7 +69,7 @@ def animate_descent(
         trail.set_data(*on_plane(path[: k + 1]).T)
         line.set_ydata(scorer.with_weights(path[k]).scores(np.reshape(line.get_xdata(), (-1, 1))))
         left.title.set_text(f"step {numbers[k]:,}")
-        right.title.set_text(f"loss {bowl.height(path[k]):.4g}")
+        right.title.set_text(f"loss {problem.loss(path[k]):.4g}")
         return [trail, line, left.title, right.title]
 
     return Film(left.figure, draw, len(path))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ..core.moments import summarise
 from ..regression import LinearRegression
 from ..scorer import LinearScorer
-from ..solvers.least_squares import Bowl
+from ..solvers.least_squares import LeastSquares
 from .common import axes, axis_name, by_name, colour, legend, path_of, watch
 
 
@@ -27,7 +27,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
         ax: The axes to draw on.
     """
     runs, paths = by_name(runs), {}
-    scorer, bowl = bowl_of(next(iter(runs.values())), X, y)
+    scorer, problem = least_squares_of(next(iter(runs.values())), X, y)
     for name, model in runs.items():
         if model.__sklearn_is_fitted__():
             paths[name or "path"] = model.history_.weights
@@ -37,7 +37,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
         path = path_of(steps)
         paths[name] = path[:4] if diverged else path  # enough to see it climb
     ax = axes(ax, (6.4, 4.4))
-    draw_bowl(ax, scorer, bowl, np.concatenate(list(paths.values())))
+    draw_contours(ax, scorer, problem, np.concatenate(list(paths.values())))
     for k, (name, path) in enumerate(paths.items()):
         style: Any = {"color": colour(k), "lw": 1.2, "ms": 5, "zorder": 4 - k / len(paths)}
         ax.plot(*on_plane(path).T, ".-", label=name, gid="path", **style)
@@ -45,7 +45,7 @@ def loss_surface(runs: Any, X: Any, y: Any, init: Any = None, *, ax: Axes | None
     return ax
 
 
-def bowl_of(model: Any, X: Any, y: Any) -> tuple[LinearScorer, Bowl]:
+def least_squares_of(model: Any, X: Any, y: Any) -> tuple[LinearScorer, LeastSquares]:
     if not isinstance(model, LinearRegression):
         raise TypeError("The loss surface is drawn for ll.LinearRegression.")
     scorer, objective = model._read(X, y, getattr(model, "scorer_", None))
@@ -54,7 +54,9 @@ def bowl_of(model: Any, X: Any, y: Any) -> tuple[LinearScorer, Bowl]:
             "A surface has room for one output and one or two features; this data has "
             f"{len(scorer.W)} and {scorer.W.shape[1]}. Choose columns, as in X[:, :1] and y[:, 0]."
         )
-    return scorer, Bowl(summarise(objective.X, objective.targets), model.l2, model.fit_intercept)
+    return scorer, LeastSquares(
+        summarise(objective.X, objective.targets), model.l2, model.fit_intercept
+    )
 
 
 def on_plane(weights: np.ndarray) -> np.ndarray:
@@ -62,10 +64,12 @@ def on_plane(weights: np.ndarray) -> np.ndarray:
     return weights[..., 0, ::-1] if weights.shape[-1] == 2 else weights[..., 0, 1:]
 
 
-def draw_bowl(ax: Axes, scorer: LinearScorer, bowl: Bowl, visited: np.ndarray) -> None:
+def draw_contours(
+    ax: Axes, scorer: LinearScorer, problem: LeastSquares, visited: np.ndarray
+) -> None:
     """Contours in a frame that holds the bottom and the visited weights."""
-    bottom = bowl.bottom()
-    points = on_plane(np.array([bottom, *visited]))
+    solution = problem.solution()
+    points = on_plane(np.array([solution, *visited]))
     span = np.ptp(points, axis=0)
     span = np.where(span > 0, span, np.abs(points[0]) + 1)
     room = 0.15 * span
@@ -75,14 +79,17 @@ def draw_bowl(ax: Axes, scorer: LinearScorer, bowl: Bowl, visited: np.ndarray) -
     low, high = points.min(axis=0) - room, points.max(axis=0) + room
     u, v = np.meshgrid(*np.linspace(low, high, 250).T)
     # The bowl is a parabola, so the change in its slope along two directions gives all of it.
-    mean = bowl.centre[: bowl.d]
-    moves = np.eye(2)[::-1] if bowl.d == 1 else np.column_stack([-mean, np.eye(2)])
-    slope = bowl.evaluate(bottom).gradient[0]
-    H = np.array([bowl.evaluate(bottom + move).gradient[0] - slope for move in moves]) @ moves.T
+    mean = problem.centre[: problem.d]
+    moves = np.eye(2)[::-1] if problem.d == 1 else np.column_stack([-mean, np.eye(2)])
+    slope = problem.evaluate(solution).gradient[0]
+    H = (
+        np.array([problem.evaluate(solution + move).gradient[0] - slope for move in moves])
+        @ moves.T
+    )
     offset = np.stack([u, v], axis=-1) - points[0]
-    height = bowl.height(bottom) + offset @ (moves @ slope) + np.vecdot(offset @ H, offset) / 2
+    height = problem.loss(solution) + offset @ (moves @ slope) + np.vecdot(offset @ H, offset) / 2
     levels = height.min() + np.ptp(height) * np.geomspace(1e-4, 1, 12)
     ax.contour(u, v, height, levels, colors="0.75", linewidths=0.8).set_gid("surface")
     ax.plot(*points[0], "*", color="black", ms=11, label="optimum", gid="optimum", zorder=5)
-    names = [f"weight of {axis_name(scorer, j)}" for j in range(bowl.d)] + ["b"]
+    names = [f"weight of {axis_name(scorer, j)}" for j in range(problem.d)] + ["b"]
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=names[0], ylabel=names[1])

@@ -1,6 +1,6 @@
 """The evidence that weights are optimal. A loss that has stopped falling is none."""
 
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..objective import Evaluation, Objective
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for
@@ -11,33 +11,33 @@ RESTART = "a return to zero weights, whose loss is lower"
 
 
 def possible_gain(
-    objective: Objective, here: Evaluation, standard: Standard, flattest: float = FLATTEST
+    objective: Objective, here: Evaluation, stats: ColumnStatistics, flattest: float = FLATTEST
 ) -> float:
     """How much lower the objective could be: Σ gradient² / (2·curvature), in standard units.
 
     A convex loss plus a penalty curves at least as much as the penalty does, which makes this an
     upper bound. Standard units ignore outliers, so one far row cannot hide the others' gradient.
     """
-    curvature = standard.penalty(objective.l2) + flattest * _size(here)
+    curvature = stats.penalty_curvature(objective.l2) + flattest * _size(here)
     curvature[0] = FLATTEST_BIAS * _size(here)
-    return float((standard.gradient(here.gradient) ** 2 / curvature).sum()) / 2
+    return float((stats.standard_gradient(here.gradient) ** 2 / curvature).sum()) / 2
 
 
 def is_flat(
     objective: Objective,
     here: Evaluation,
-    standard: Standard,
+    stats: ColumnStatistics,
     tol: float,
     flattest: float = FLATTEST,
 ) -> bool:
     """Whether the gradient leaves no room for a gain that matters."""
     allowed = max(PROVEN, 1000 * tol) * _size(here)  # the bound is far above the real gain
-    return abs(here.loss) < NO_LOSS or possible_gain(objective, here, standard, flattest) <= allowed
+    return abs(here.loss) < NO_LOSS or possible_gain(objective, here, stats, flattest) <= allowed
 
 
-def penalty_is_weak(objective: Objective, here: Evaluation, standard: Standard) -> bool:
+def penalty_is_weak(objective: Objective, here: Evaluation, stats: ColumnStatistics) -> bool:
     """Whether `possible_gain` rests on the curvature it assumes, and so needs Newton's support."""
-    penalties = standard.penalty(objective.l2)[1:][standard.varies]
+    penalties = stats.penalty_curvature(objective.l2)[1:][stats.varies]
     return bool((penalties < FLATTEST / 5 * _size(here)).any())
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, rows_of, sum_over
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..losses import HINGE, CurvedLoss
 from ..objective import Objective
 
@@ -22,14 +22,14 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
     def fill(rows: slice) -> tuple[()]:
         _, scores, signs = objective.scored(rows, cast)
         if isinstance(loss, CurvedLoss):
-            bends = loss.curvature(scores, signs)
+            curvature = loss.curvature(scores, signs)
         elif loss is HINGE:  # of the parabola that lies above it and touches it at this score
-            bends = 0.5 / np.maximum(np.abs(1 - signs * scores), 1e-3)
+            curvature = 0.5 / np.maximum(np.abs(1 - signs * scores), 1e-3)
         else:  # measured across a margin's width, so that a corner counts too
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
-            bends = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)
-            bends += 1e-4 / (1 + scores**2)  # fading, or an outlier would never stop counting
-        result[rows] = objective.weighted(bends, rows)
+            curvature = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)
+            curvature += 1e-4 / (1 + scores**2)  # fading, or an outlier would never stop counting
+        result[rows] = objective.weighted(curvature, rows)
         return ()
 
     sum_over(objective.blocks(), fill)
@@ -54,13 +54,13 @@ class Hessian:
     """ZᵀZ + diag(ridge), where Z is some rows of X, standardised and scaled by `roots`."""
 
     objective: Objective
-    standard: Standard
+    stats: ColumnStatistics
     rows: np.ndarray
     roots: np.ndarray
     ridge: np.ndarray
 
     def _Z(self, part: slice, dtype: type) -> np.ndarray:
-        Z = self.standard.rows(rows_of(self.objective.X, self.rows[part]), dtype)
+        Z = self.stats.standard_rows(rows_of(self.objective.X, self.rows[part]), dtype)
         Z *= self.roots[part, None].astype(dtype)
         return Z
 
@@ -92,31 +92,31 @@ class Hessian:
 
 
 def class_hessian(
-    objective: Objective, bends: np.ndarray, standard: Standard, stride: int | None = None
+    objective: Objective, curvature: np.ndarray, stats: ColumnStatistics, stride: int | None = None
 ) -> Hessian:
     """Exact; or, if `bends` covers every `stride`-th row, estimated from those that bend most."""
-    d, total = objective.X.shape[1], bends.sum()
+    d, total = objective.X.shape[1], curvature.sum()
     size = sample_size(d)
-    chance = bends * (size / (total + 1e-300))
-    if stride and standard.has_outliers.any():  # one far row can be most of a Hessian
-        chance *= _reach(objective.X[::stride], standard)
+    chance = curvature * (size / (total + 1e-300))
+    if stride and stats.has_outliers.any():  # one far row can be most of a Hessian
+        chance *= _reach(objective.X[::stride], stats)
     chance = np.minimum(chance, 1.0)
-    if stride is None or np.count_nonzero(bends) <= size:
-        chance, stride = np.sign(bends), stride or 1
+    if stride is None or np.count_nonzero(curvature) <= size:
+        chance, stride = np.sign(curvature), stride or 1
     # Rows are drawn in proportion to their bend, at even steps along its running total.
     rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0))
     # A rare feature may be missing from the sample, so no direction is taken to be flat.
     missed = 1.0 - chance[rows].mean() / stride if len(rows) else 1.0
     rounding = 1e3 * np.finfo(objective.dtype).eps
-    floor = total / len(bends) * (0.1 * missed * d / size + rounding) + LEAST_CURVATURE
-    roots = np.sqrt(bends[rows] / chance[rows] / len(bends))
-    ridge = standard.penalty(objective.l2 + objective.rounding) + floor
-    return Hessian(objective, standard, rows * stride, roots, ridge)
+    floor = total / len(curvature) * (0.1 * missed * d / size + rounding) + LEAST_CURVATURE
+    roots = np.sqrt(curvature[rows] / chance[rows] / len(curvature))
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + floor
+    return Hessian(objective, stats, rows * stride, roots, ridge)
 
 
-def _reach(X: np.ndarray, standard: Standard) -> np.ndarray:
+def _reach(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
     """About 1 for an ordinary row. For an outlier, its squared length over an ordinary row's."""
-    far = standard.has_outliers
-    mean, unit = standard.mean[far], standard.unit[far]
+    far = stats.has_outliers
+    mean, unit = stats.mean[far], stats.unit[far]
     parts = ((X[rows][:, far] - mean) * unit for rows in row_blocks(*X.shape))
     return 1 + np.concatenate([np.vecdot(Z, Z) for Z in parts]) / X.shape[1]

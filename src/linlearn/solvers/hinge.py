@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..losses import HINGE, hinge_tangent, rounded_hinge
-from ..objective import Objective, Path, Point
+from ..objective import Iterates, Objective, Point
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .newton import newton, newton_cost
-from .smooth import end_of, smooth_path
+from .smooth import last_iterate, minimise_smooth
 
 SHRINK = 3.0  # of the rounded part's width, from one stage to the next
 STAGES = 25
 
 
-def hinge_path(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+def minimise_hinge(
+    objective: Objective, start: Point, stats: ColumnStatistics, tol: float
+) -> Iterates:
     """Minimise the hinge rounded over a narrower and narrower width, until the duality gap closes.
 
     While the same samples lie on the rounded part, the optimum moves in a straight line as the
@@ -27,11 +29,11 @@ def hinge_path(objective: Objective, start: Point, standard: Standard, tol: floa
         smooth = replace(objective, loss=rounded_hinge(width))
         if width < 0.01:
             smooth.dtype = np.float64
-        route = newton if stage and newton_cost(smooth) < np.inf else smooth_path
+        method = newton if stage and newton_cost(smooth) < np.inf else minimise_smooth
         guess = weights + drift / SHRINK
         closeness = max(tol * width / 100, 1e-3 * width**4)
-        path = route(smooth, (guess, smooth.evaluate(guess)), standard, closeness)
-        found, arrived = end_of(path, guess)
+        iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
+        found, converged = last_iterate(iterates, guess)
         weights, drift = found, (found - weights) * (stage > 0)
         sharp = replace(smooth, loss=HINGE)
         tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
@@ -39,19 +41,21 @@ def hinge_path(objective: Objective, start: Point, standard: Standard, tol: floa
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
             yield best, here, f"the hinge, rounded over a width of {width:.2g}"
-        if width < 0.05 and (arrived or not penalty_is_weak(objective, here, standard)):
-            bound = max(bound, _dual_bound(smooth, weights, standard, width))
+        if width < 0.05 and (converged or not penalty_is_weak(objective, here, stats)):
+            bound = max(bound, _dual_bound(smooth, weights, stats, width))
         gap = lowest - bound - NO_LOSS
         if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):
             return True
     return gap <= PROVEN * lowest
 
 
-def _dual_bound(smooth: Objective, weights: np.ndarray, standard: Standard, width: float) -> float:
+def _dual_bound(
+    smooth: Objective, weights: np.ndarray, stats: ColumnStatistics, width: float
+) -> float:
     """A value that the hinge's objective cannot go below, from a rounded one's optimum.
 
     Keep each row's slope α fixed. Then α·(1 − y·s) lies under the hinge everywhere, and has the
     rounded hinge's gradient at these weights. Its minimum is the SVM's dual objective at α.
     """
     tangent = replace(smooth, loss=hinge_tangent(width), dtype=np.float64).evaluate(weights)
-    return tangent.loss - possible_gain(smooth, tangent, standard)
+    return tangent.loss - possible_gain(smooth, tangent, stats)

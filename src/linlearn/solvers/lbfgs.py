@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, Point
@@ -15,7 +15,7 @@ from .whitening import Whitening, whiten, whitening_cost
 
 
 def quasi_newton(
-    objective: Objective, start: Point, standard: Standard, tol: float, budget: float
+    objective: Objective, start: Point, stats: ColumnStatistics, tol: float, budget: float
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, tuple[Point, bool]]:
     """Ever lower points, for about `budget` passes. Returns the last, and whether it is optimal."""
     outputs, one_matrix, passes = len(start[0]), whitening_cost(objective), 0
@@ -27,14 +27,14 @@ def quasi_newton(
         length = int(
             min(max(6, matrices and matrices * one_matrix, passes / 3), 60, max(6, budget - passes))
         )
-        whitening = with_one_blas_thread(partial(whiten, objective, start[0], standard, matrices))
+        whitening = with_one_blas_thread(partial(whiten, objective, start[0], stats, matrices))
         run = partial(_lbfgs, objective, start, whitening, length, tol)
-        points, arrived = with_one_blas_thread(run)
+        points, converged = with_one_blas_thread(run)
         for start in points:
             yield *start, "L-BFGS"
         passes += length
-        if arrived or (not points and objective.dtype is np.float64):
-            return start, arrived or is_flat(objective, start[1], standard, tol)
+        if converged or (not points and objective.dtype is np.float64):
+            return start, converged or is_flat(objective, start[1], stats, tol)
         if not points:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
             start = start[0], objective.evaluate(start[0])
@@ -51,13 +51,13 @@ def _lbfgs(
     slope = whitening.gradient(here.gradient)
     # SciPy's first trial step has length 1; in these units that is Newton's step.
     unit = float(np.linalg.norm(slope))
-    if unit**2 <= 1e-4 * tol * abs(here.loss) and is_flat(objective, here, whitening.standard, tol):
+    if unit**2 <= 1e-4 * tol * abs(here.loss) and is_flat(objective, here, whitening.stats, tol):
         return [], True
     if not 0 < unit < np.inf:
         return [], False
     points: list[Point] = []
     trial, last = (start, slope.ravel() / unit), (np.zeros(origin.size), slope.ravel() / unit)
-    flatness, arrived = [1.0], False
+    flatness, converged = [1.0], False
 
     def evaluate(u: np.ndarray) -> tuple[float, np.ndarray]:
         nonlocal trial
@@ -70,7 +70,7 @@ def _lbfgs(
         return trial[0][1].loss / unit**2, trial[1]
 
     def accept(u: np.ndarray) -> None:
-        nonlocal last, arrived
+        nonlocal last, converged
         point, gradient = trial
         points.append(point)
         move, change = u - last[0], gradient - last[1]
@@ -78,12 +78,12 @@ def _lbfgs(
         # In a bowl, the loss still to lose is at most gradient² / (2 × the lowest curvature).
         flatness.append(move @ move / max(move @ change, 1e-300))
         left = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2
-        arrived = left <= tol * abs(point[1].loss)
-        if arrived := arrived and is_flat(objective, point[1], whitening.standard, tol):
+        converged = left <= tol * abs(point[1].loss)
+        if converged := converged and is_flat(objective, point[1], whitening.stats, tol):
             raise StopIteration
 
     options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, 15)}
     # An outlier can need a step many orders shorter than the first trial; float32 fails sooner.
     options["maxls"] = 60 if objective.dtype is np.float64 else 5
     minimize(evaluate, last[0], jac=True, method="L-BFGS-B", callback=accept, options=options)
-    return [point for point in points if point[1].loss < here.loss or arrived], bool(arrived)
+    return [point for point in points if point[1].loss < here.loss or converged], bool(converged)

@@ -22,7 +22,7 @@ class Factored(NamedTuple):
     dependent: np.ndarray  # the columns of which some are combinations of the others
 
 
-class Bowl:
+class LeastSquares:
     """MSE + l2/2·‖W‖², computed from the stand-in table and never from the data."""
 
     def __init__(self, moments: Moments, l2: float, fit_intercept: bool) -> None:
@@ -35,7 +35,7 @@ class Bowl:
         self.spread = moments.table[int(fit_intercept) :, 1:]
         self.centre = moments.mean * fit_intercept
 
-    def height(self, weights: np.ndarray) -> float:
+    def loss(self, weights: np.ndarray) -> float:
         return self.evaluate(weights).loss
 
     @np.errstate(all="ignore")  # an overflow is reported as divergence
@@ -45,11 +45,11 @@ class Bowl:
         gradient = squared_derivative(scores, self.Y) @ self.Z
         gradient /= self.terms
         if self.l2:
-            cost, pull = penalty(weights, self.l2)
-            loss, gradient = loss + cost, gradient + pull
+            cost, penalty_gradient = penalty(weights, self.l2)
+            loss, gradient = loss + cost, gradient + penalty_gradient
         return Evaluation(loss, gradient)
 
-    def bottom(self) -> np.ndarray:
+    def solution(self) -> np.ndarray:
         """Solve (XᵀX + ridge·I)·Wᵀ = XᵀY. If many W fit equally well, give the shortest."""
         X, Y = self.spread[:, : self.d], self.spread[:, self.d :].T
         W = self.factored.solve(Y @ X)
@@ -58,7 +58,7 @@ class Bowl:
         b = self.centre[self.d :] - W @ self.centre[: self.d]
         return np.concatenate([b[:, None], W], axis=1)
 
-    def straighten(self, gradient: np.ndarray) -> np.ndarray:
+    def precondition(self, gradient: np.ndarray) -> np.ndarray:
         """The gradient in whitened coordinates, where it points away from the very bottom."""
         mean, slope = self.centre[: self.d], gradient[:, :1]
         W = self.factored.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)

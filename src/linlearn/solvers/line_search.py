@@ -16,9 +16,12 @@ def best_lengths(
     both = np.asfortranarray(all_scores(objective.X, np.concatenate([weights, move])))
     scores, change = both[:, : len(move)], both[:, len(move) :]
     blocks = row_blocks(len(scores), 2 * len(move))
-    pull = penalty(move, objective.l2)[1]
-    pull_here, pull_change = np.vecdot(pull, weights), np.vecdot(pull, move)
-    pull_change += np.vecdot(penalty(move, objective.rounding)[1], move)
+    penalty_gradient = penalty(move, objective.l2)[1]
+    penalty_slope, penalty_curvature = (
+        np.vecdot(penalty_gradient, weights),
+        np.vecdot(penalty_gradient, move),
+    )
+    penalty_curvature += np.vecdot(penalty(move, objective.rounding)[1], move)
 
     def downhill(length: np.ndarray) -> np.ndarray:
         def measure(rows: slice) -> tuple[np.ndarray]:
@@ -27,7 +30,7 @@ def best_lengths(
             return (np.vecdot(objective.weighted(slopes, rows).T, change[rows].T),)
 
         return per_length(
-            sum_over(blocks, measure)[0] / len(scores) + pull_here - length * pull_change
+            sum_over(blocks, measure)[0] / len(scores) + penalty_slope - length * penalty_curvature
         )
 
     def per_length(slopes: np.ndarray) -> np.ndarray:

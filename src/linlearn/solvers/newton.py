@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, sum_over
-from ..core.columns import Standard
-from ..core.scores import block_scores
+from ..core.columns import ColumnStatistics
+from ..core.scores import linear_scores
 from ..core.threads import factoring
 from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
-from ..objective import Objective, Path, Point
+from ..objective import Iterates, Objective, Point
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .line_search import best_lengths
@@ -22,7 +22,7 @@ MAX_IDLE_STEPS = 30  # that move only an outlier's score, and so leave the loss 
 CONFIRMING_STEPS = 5
 
 
-def newton(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:
     """It has arrived when a step gains less than `tol` and leaves a flat gradient.
 
     With a weak penalty a small gradient can still lead a long way. Then the gradient must be as
@@ -32,13 +32,13 @@ def newton(objective: Objective, start: Point, standard: Standard, tol: float) -
     solve = _all_classes if objective.loss is SOFTMAX or is_small(objective) else _class_by_class
 
     def settled(tol: float, flattest: float) -> bool:
-        return bool(gain <= tol * here.loss) and is_flat(objective, here, standard, tol, flattest)
+        return bool(gain <= tol * here.loss) and is_flat(objective, here, stats, tol, flattest)
 
     while idle < MAX_IDLE_STEPS and confirmed < CONFIRMING_STEPS:
         if here.loss < NO_LOSS:
             return True
-        gradient = standard.gradient(here.gradient)
-        move = standard.to_raw(solve(objective, standard, weights, gradient))
+        gradient = stats.standard_gradient(here.gradient)
+        move = stats.to_raw(solve(objective, stats, weights, gradient))
         gain = np.vdot(here.gradient, move)  # twice the fall in the loss, if it is a parabola
         if settled(tol**2, LEAST_CURVATURE):
             return True
@@ -61,7 +61,7 @@ def newton(objective: Objective, start: Point, standard: Standard, tol: float) -
         else:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
             here = objective.evaluate(weights)
-    return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, standard, tol)
+    return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, stats, tol)
 
 
 def is_small(objective: Objective) -> bool:
@@ -94,22 +94,25 @@ def _damping(gradient: np.ndarray) -> np.ndarray:
 
 
 def _all_classes(
-    objective: Objective, standard: Standard, weights: np.ndarray, gradient: np.ndarray
+    objective: Objective, stats: ColumnStatistics, weights: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """H⁻¹·gradient, with the Hessian of all the weights together."""
     (outputs, width), loss = weights.shape, cast(CurvedLoss, objective.loss)
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
     for rows in row_blocks(len(objective.X), weights.size, size=2**20):
-        Z, scores = standard.rows(objective.X[rows]), block_scores(objective.X[rows], weights)
+        Z, scores = (
+            stats.standard_rows(objective.X[rows]),
+            linear_scores(objective.X[rows], weights),
+        )
         shares = objective.weighted(Z, rows).T
         if loss is SOFTMAX:  # raising one class's probability lowers the others'
             p = softmax(scores).T[:, None]
             pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
             H -= pairs.reshape(H.shape)
         else:
-            bends = loss.curvature(scores, objective.targets[rows].astype(float))
+            curvature = loss.curvature(scores, objective.targets[rows].astype(float))
             for k in own:
-                H[k, :, k] += np.dot(shares * bends[:, k], Z)
+                H[k, :, k] += np.dot(shares * curvature[:, k], Z)
     H /= len(objective.X)
     if loss is SOFTMAX:
         # p·(1 − p) is p times the other classes' probabilities; so written, nothing cancels.
@@ -118,7 +121,7 @@ def _all_classes(
         # What all classes share changes nothing. Any curvature for it keeps H invertible.
         H += np.diag(np.einsum("kjkj->kj", H).min(axis=0))[:, None] / outputs
     square = H.reshape(weights.size, -1)
-    ridge = standard.penalty(objective.l2 + objective.rounding) + _damping(gradient)
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + _damping(gradient)
     # Each weight is measured by its own curvature, because an outlier makes them differ widely.
     unit = (square.diagonal() + ridge.ravel()) ** -0.5
     square *= unit * unit[:, None]
@@ -129,14 +132,14 @@ def _all_classes(
 
 
 def _class_by_class(
-    objective: Objective, standard: Standard, weights: np.ndarray, gradient: np.ndarray
+    objective: Objective, stats: ColumnStatistics, weights: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """H⁻¹·gradient, for classes that each learn against the rest and so have a Hessian each."""
-    bends, move = curvatures(objective, weights), np.empty(weights.shape)
+    curvature, move = curvatures(objective, weights), np.empty(weights.shape)
     damping = _damping(gradient)
 
     def fill(k: int) -> tuple[()]:
-        hessian = class_hessian(objective, bends[:, k], standard)
+        hessian = class_hessian(objective, curvature[:, k], stats)
         hessian.ridge += damping[k]
         move[k] = hessian.solve(gradient[k])
         return ()

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from ..core.columns import Standard, measure_columns
+from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
-from ..objective import Objective, Path, Point
+from ..objective import Iterates, Objective, Point
 from ..training.step import Outcome, Step, Trainer
 from .evidence import PROVEN, RESTART, is_far
-from .hinge import hinge_path
+from .hinge import minimise_hinge
 from .separation import partly_separable, separable
-from .smooth import smooth_path
+from .smooth import minimise_smooth
 from .wide import is_wide, narrowed
 
 MAX_EPOCHS = 5000
@@ -22,20 +22,24 @@ MAX_COPY = 4_000_000  # numbers of X
 
 
 def minimise(
-    objective: Objective, weights: np.ndarray, standard: Standard, tol: float, epochs: int | None
+    objective: Objective,
+    weights: np.ndarray,
+    stats: ColumnStatistics,
+    tol: float,
+    epochs: int | None,
 ) -> Trainer:
-    objective.suit_precision(standard)
-    objective.rounding = np.append(0.0, np.spacing(np.abs(standard.mean)) * standard.scale)
+    objective.suit_precision(stats)
+    objective.rounding = np.append(0.0, np.spacing(np.abs(stats.mean)) * stats.scale)
     here = objective.evaluate(weights)
     if not (math.isfinite(here.loss) or weights.any()):
         raise non_finite_error(objective.X)
     yield (step := Step(0, 0, weights, here.loss, here.mistakes))
-    path = _path(objective, (weights, here), standard, tol)
+    iterates = _iterates(objective, (weights, here), stats, tol)
     while True:
         try:
-            moved, there, rule = next(path)
+            moved, there, rule = next(iterates)
         except StopIteration as end:
-            return _ending(objective, step, standard, tol, arrived=end.value)
+            return _ending(objective, step, stats, tol, converged=end.value)
         if step.number >= (epochs or MAX_EPOCHS):
             message = (
                 f"After {step.number:,} epochs the loss is {step.loss:.6g}, and it is not yet "
@@ -48,47 +52,47 @@ def minimise(
             return ending
 
 
-def without_idle_weight(
-    objective: Objective, weights: np.ndarray, standard: Standard
+def without_redundant_weight(
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics
 ) -> np.ndarray:
     """The same predictions, without the weight that only the penalty sees.
 
     No solver moves the weight of a constant column, or what all the classes of a softmax share.
     """
-    idle = weights[:, 1:] * ~standard.varies
-    weights = weights + np.column_stack([idle @ standard.mean, -idle])
+    idle = weights[:, 1:] * ~stats.varies
+    weights = weights + np.column_stack([idle @ stats.mean, -idle])
     return balanced(weights) if objective.loss is SOFTMAX else weights
 
 
-def _path(objective: Objective, start: Point, standard: Standard, tol: float) -> Path:
+def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:
     built_in, (weights, here) = objective.loss in BY_NAME.values(), start
     if weights.any():
         # A convex loss has one optimum. An own loss may have several, and so keeps a fair start.
         zeros = 0 * weights, objective.evaluate(0 * weights)
         if is_far(here.loss, zeros[1].loss) or (built_in and here.loss >= zeros[1].loss):
             yield *(start := zeros), RESTART
-        elif not np.array_equal(tidy := without_idle_weight(objective, weights, standard), weights):
+        elif not np.array_equal(
+            tidy := without_redundant_weight(objective, weights, stats), weights
+        ):
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
-    route = hinge_path if objective.loss is HINGE else smooth_path
-    other = built_in and not start[0].any() and is_wide(objective) and narrowed(objective, standard)
+    method = minimise_hinge if objective.loss is HINGE else minimise_smooth
+    other = built_in and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
     if other:
         inner, restore = other
         weights = np.zeros((len(weights), 1 + inner.X.shape[1]))
-        standard = measure_columns(inner.X, inner.importance, standard.count)
-    elif objective.X.size <= MAX_COPY and np.abs(standard.mean * standard.unit).max() > 1000:
+        stats = measure_columns(inner.X, inner.sample_weight, stats.count)
+    elif objective.X.size <= MAX_COPY and np.abs(stats.mean * stats.unit).max() > 1000:
         # Scores of columns far from zero, such as timestamps, would lose digits to cancellation.
-        inner = replace(objective, X=objective.X - standard.mean)
-        weights, restore = _shifted(start[0], standard.mean), partial(_shifted, by=-standard.mean)
-        standard = replace(
-            standard, mean=0 * standard.mean, variance=standard.variance * standard.varies
-        )
+        inner = replace(objective, X=objective.X - stats.mean)
+        weights, restore = _shifted(start[0], stats.mean), partial(_shifted, by=-stats.mean)
+        stats = replace(stats, mean=0 * stats.mean, variance=stats.variance * stats.varies)
     else:
-        return (yield from route(objective, start, standard, tol))
+        return (yield from method(objective, start, stats, tol))
     here = inner.evaluate(weights)
-    path = route(inner, (weights, here), standard, tol)
+    iterates = method(inner, (weights, here), stats, tol)
     try:
         while True:
-            weights, here, rule = next(path)
+            weights, here, rule = next(iterates)
             yield restore(weights), here, rule
     except StopIteration as end:  # the claim must also hold for the weights in the user's units
         restored = objective.evaluate(restore(weights), False).loss
@@ -101,7 +105,7 @@ def _shifted(weights: np.ndarray, by: np.ndarray) -> np.ndarray:
 
 
 def _ending(
-    objective: Objective, step: Step, standard: Standard, tol: float, arrived: bool
+    objective: Objective, step: Step, stats: ColumnStatistics, tol: float, converged: bool
 ) -> Outcome:
     """Say what is known of the last weights, and no more."""
     loss, weights, built_in = objective.loss, step.weights, objective.loss in BY_NAME.values()
@@ -115,14 +119,14 @@ def _ending(
     if ending := separable(objective, step):
         return ending
     may_grow = loss in (LOGISTIC, SOFTMAX) and not objective.penalised
-    grows = may_grow and partly_separable(objective, weights, standard)
+    grows = may_grow and partly_separable(objective, weights, stats)
     if grows:
         message = (
             "Part of the data is separable and there is no penalty, so no optimum exists: some "
             f"weights could grow for ever. The loss fell to {reached}. Use l2 > 0 for an answer."
         )
         return Outcome(weights, "separable", message, warn=True)
-    if not arrived:
+    if not converged:
         cause = "Rounding hides the way on: use a larger l2, or drop extreme values and offsets."
         if not built_in:
             cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
@@ -142,10 +146,10 @@ def _ending(
 
 
 def optimum_from(
-    objective: Objective, weights: np.ndarray, standard: Standard
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics
 ) -> tuple[Outcome, float]:
     """How the default trainer ends from these weights, and its last loss."""
-    trainer = minimise(objective, weights, standard, 1e-7, None)
+    trainer = minimise(objective, weights, stats, 1e-7, None)
     try:
         while True:
             step = next(trainer)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.blocks import row_blocks
-from ..core.columns import Standard
-from ..core.scores import all_scores, block_scores, margins, winners
+from ..core.columns import ColumnStatistics
+from ..core.scores import all_scores, linear_scores, margins, winners
 from ..objective import Objective
 from ..training.step import Outcome, Step
 
@@ -28,7 +28,9 @@ def separable(objective: Objective, step: Step) -> Outcome | None:
     return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
 
 
-def partly_separable(objective: Objective, weights: np.ndarray, standard: Standard) -> bool | None:
+def partly_separable(
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics
+) -> bool | None:
     """Whether some change of the weights helps some rows and harms none. None if it is not known.
 
     The logistic loss falls for ever along such a change. Finding one is a linear programme (Albert
@@ -46,7 +48,7 @@ def partly_separable(objective: Objective, weights: np.ndarray, standard: Standa
 
     def gains(chosen: np.ndarray) -> np.ndarray:
         """A line for each row and rival class: how the row's lead grows with each weight."""
-        Z, signs = standard.rows(X[chosen]), objective.targets[chosen]
+        Z, signs = stats.standard_rows(X[chosen]), objective.targets[chosen]
         Z /= np.linalg.norm(Z, axis=1, keepdims=True)
         if outputs == 1:
             return Z * signs
@@ -54,8 +56,8 @@ def partly_separable(objective: Objective, weights: np.ndarray, standard: Standa
         return (leads[..., None] * Z[:, None, None])[signs < 0].reshape(-1, weights.size)
 
     def smallest_gain(chosen: np.ndarray, change: np.ndarray) -> np.ndarray:
-        Z = standard.rows(X[chosen])
-        lead = margins(block_scores(Z[:, 1:], change), objective.targets[chosen])
+        Z = stats.standard_rows(X[chosen])
+        lead = margins(linear_scores(Z[:, 1:], change), objective.targets[chosen])
         return lead / np.linalg.norm(Z, axis=1)
 
     blocks = [rows[part] for part in row_blocks(len(rows), weights.size * outputs)]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import sum_over
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..losses import SOFTMAX, balanced
 from ..objective import Objective
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
@@ -18,23 +18,23 @@ from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_siz
 
 @dataclass
 class Whitening:
-    standard: Standard
+    stats: ColumnStatistics
     T: np.ndarray  # a diagonal for each class (2-D), or a matrix for each class or for all (3-D)
     for_softmax: bool = False  # moves then stay balanced; undoing a shared one would be slow
 
     def gradient(self, gradient: np.ndarray) -> np.ndarray:
         """A gradient in the user's units, in the round coordinates."""
-        return _times(self._balance(self.standard.gradient(gradient)), self.T)
+        return _times(self._balance(self.stats.standard_gradient(gradient)), self.T)
 
     def to_raw(self, move: np.ndarray) -> np.ndarray:
         """A move in the round coordinates, in the user's units."""
         move = _times(move, self.T.mT if self.T.ndim == 3 else self.T)
-        return self.standard.to_raw(self._balance(move))
+        return self.stats.to_raw(self._balance(move))
 
     def _balance(self, rows: np.ndarray) -> np.ndarray:
         return balanced(rows) if self.for_softmax else rows
 
-    def straighten(self, gradient: np.ndarray) -> np.ndarray:
+    def precondition(self, gradient: np.ndarray) -> np.ndarray:
         """The way downhill in the round coordinates, in the user's units."""
         return self.to_raw(self.gradient(gradient))
 
@@ -47,28 +47,28 @@ def _times(rows: np.ndarray, T: np.ndarray) -> np.ndarray:
 
 
 def whiten(
-    objective: Objective, weights: np.ndarray, standard: Standard, matrices: int
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics, matrices: int
 ) -> Whitening:
     """With a matrix for each class, with one that serves them all, or (0) by scaling alone."""
     n, d = objective.X.shape
     stride = n // (8 * sample_size(d) if matrices else 300) | 1
-    if matrices and standard.has_outliers.any():  # a stride would miss them
+    if matrices and stats.has_outliers.any():  # a stride would miss them
         stride = 1
-    bends = curvatures(objective.subset(slice(None, None, stride)), weights)
+    curvature = curvatures(objective.subset(slice(None, None, stride)), weights)
     if not matrices:
         return Whitening(
-            standard, (bends.mean() + 1e-6 + standard.penalty(objective.l2)[None]) ** -0.5
+            stats, (curvature.mean() + 1e-6 + stats.penalty_curvature(objective.l2)[None]) ** -0.5
         )
     if matrices == 1 or matrices * d * d > MAX_SIZE:
-        bends = bends.mean(axis=1, keepdims=True)
-    T = np.empty((bends.shape[1], 1 + d, 1 + d), objective.dtype)
+        curvature = curvature.mean(axis=1, keepdims=True)
+    T = np.empty((curvature.shape[1], 1 + d, 1 + d), objective.dtype)
 
     def fill(k: int) -> tuple[()]:
-        T[k] = lapack.dtrtri(class_hessian(objective, bends[:, k], standard, stride).root())[0]
+        T[k] = lapack.dtrtri(class_hessian(objective, curvature[:, k], stats, stride).root())[0]
         return ()
 
     sum_over(range(len(T)), fill, heavy=d > 100)
-    return Whitening(standard, T, for_softmax=objective.loss is SOFTMAX)
+    return Whitening(stats, T, for_softmax=objective.loss is SOFTMAX)
 
 
 def whitening_cost(objective: Objective) -> float:

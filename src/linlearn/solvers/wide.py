@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.blocks import row_blocks, sum_over
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..objective import Objective
 
 MAX_SAMPLES = 3000
@@ -22,7 +22,7 @@ def is_wide(objective: Objective) -> bool:
 
 
 def narrowed(
-    objective: Objective, standard: Standard
+    objective: Objective, stats: ColumnStatistics
 ) -> tuple[Objective, Callable[[np.ndarray], np.ndarray]] | None:
     """The objective on at most n features, and the function that takes its weights back.
 
@@ -32,7 +32,7 @@ def narrowed(
     bands = row_blocks(X.shape[1], len(X), size=2**19)
 
     def scaled(columns: slice) -> np.ndarray:
-        Z = X[:, columns] - standard.mean[columns]
+        Z = X[:, columns] - stats.mean[columns]
         Z *= unit[columns]
         return Z
 
@@ -48,9 +48,9 @@ def narrowed(
 
     def widen(weights: np.ndarray) -> np.ndarray:
         shares = (weights[:, 1:] / sizes) @ mixes.T
-        W = sum(shares[:, rows] @ (X[rows] - standard.mean) for rows in row_blocks(*X.shape))
+        W = sum(shares[:, rows] @ (X[rows] - stats.mean) for rows in row_blocks(*X.shape))
         W = W * unit**2
-        return np.column_stack([weights[:, 0] - W @ standard.mean, W])
+        return np.column_stack([weights[:, 0] - W @ stats.mean, W])
 
     return replace(objective, X=mixes * sizes, l2=1.0, rounding=0.0, dtype=np.float64), widen
 

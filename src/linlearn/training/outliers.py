@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.blocks import sum_over
-from ..core.columns import Standard
+from ..core.columns import ColumnStatistics
 from ..objective import Objective
 from ..support.equations import feature_name, number
 
@@ -14,16 +14,16 @@ BEYOND_CHANCE = 5  # standard deviations
 
 
 def outlier_warning(
-    objective: Objective, weights: np.ndarray, standard: Standard, names: Sequence[str] | None
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics, names: Sequence[str] | None
 ) -> str | None:
     """A convex loss charges a row for how far it is on the wrong side, so one row can outvote all.
 
     That has happened if the near rows together have a clear gradient, which the far ones cancel.
     """
-    columns = np.flatnonzero(standard.has_outliers)
+    columns = np.flatnonzero(stats.has_outliers)
     if not len(columns):
         return None
-    median, reach = standard.mean[columns], FAR * standard.spread[columns]
+    median, reach = stats.mean[columns], FAR * stats.spread[columns]
 
     def sums(rows: slice) -> tuple[np.ndarray, ...]:
         block, scores, signs = objective.scored(rows, weights)
@@ -37,7 +37,7 @@ def outlier_warning(
     if not outvoted.any():
         return None
     column = columns[outvoted.any(axis=0).argmax()]
-    values, middle = objective.X[:, column], standard.mean[column]
+    values, middle = objective.X[:, column], stats.mean[column]
     row = objective.weighted(np.abs(values - middle), slice(None)).argmax()
     return (
         f"The weight of {feature_name(names, column)} is decided by its far values, against the "

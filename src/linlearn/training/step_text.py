@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.scores import block_scores
+from ..core.scores import linear_scores
 from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
 from ..penalties import penalty
 from ..support.equations import NOISE, number, terms_shown
@@ -33,7 +33,7 @@ def _factor(value: float) -> str:
 def _score(weights: np.ndarray, x: np.ndarray) -> str:
     products = [f"{_factor(weights[1 + j])}×{_factor(x[j])}" for j in terms_shown(len(x))]
     terms = [*products, *["…"] * (len(products) < len(x)), _factor(weights[0])]
-    return f"w·x + b = {' + '.join(terms)} = {number(block_scores(x[None], weights[None]).item())}"
+    return f"w·x + b = {' + '.join(terms)} = {number(linear_scores(x[None], weights[None]).item())}"
 
 
 def step_in_words(step: Any) -> str:
@@ -75,9 +75,9 @@ def _descent(step: Any) -> list[str]:
     terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
     gradient, moves = _without_noise(step.gradient, terms), step.learning_rate * terms * plain
     before, after = _without_noise(step.before, moves), _without_noise(step.weights, moves)
-    scores = _without_noise(block_scores(X, before).T).T
+    scores = _without_noise(linear_scores(X, before).T).T
     count = len(seen.X) * seen.terms_per_row
-    slope = "weight·slope" if seen.importance is not None else "slope"
+    slope = "weight·slope" if seen.sample_weight is not None else "slope"
     lines = [
         f"first score = {_score(before[0], X[0])}",
         f"scores s = {array(scores.T)}",

@@ -6,7 +6,7 @@ default solver goes on from those weights, out of sight, to find how much was le
 
 from dataclasses import dataclass, replace
 
-from ..core.columns import Standard, measure_columns
+from ..core.columns import ColumnStatistics, measure_columns
 from ..descent import Descent
 from ..solvers.evidence import PROVEN
 from ..solvers.optimum import optimum_from
@@ -17,21 +17,21 @@ from .step import Outcome, Step
 @dataclass
 class Verdict:
     descent: Descent
-    standard: Standard | None
+    stats: ColumnStatistics | None
     best: tuple[Outcome, float] | None = None  # how the default solver ended, and its loss
 
     def is_done(self, step: Step) -> bool:
         descent = self.descent
         if separable(descent.objective, step) or descent.stuck():
             return True
-        return descent.arrived() and self._is_near(step)
+        return descent.converged() and self._is_near(step)
 
     def _best(self, step: Step) -> tuple[Outcome, float]:
         if self.best is None:
             objective = replace(self.descent.objective)
-            X, importance = objective.X, objective.importance
-            standard = self.standard or measure_columns(X, importance, len(X))
-            self.best = optimum_from(objective, step.weights, standard)
+            X, sample_weight = objective.X, objective.sample_weight
+            stats = self.stats or measure_columns(X, sample_weight, len(X))
+            self.best = optimum_from(objective, step.weights, stats)
         return self.best
 
     def _is_near(self, step: Step) -> bool:
@@ -40,7 +40,7 @@ class Verdict:
 
     def outcome(self, step: Step, epochs_were_chosen: bool) -> Outcome:
         message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"
-        if not (self.descent.arrived() or self.best):
+        if not (self.descent.converged() or self.best):
             message += ", and it has not settled. More epochs or the default solver go further."
             return Outcome(step.weights, "epoch_limit", message, warn=not epochs_were_chosen)
         best, lowest = self._best(step)
