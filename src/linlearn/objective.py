@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
-from .core.scores import linear_scores, margins, weight_gradient
 from .losses import Loss
 from .penalties import penalty
+from .scorer import linear_scores, margins, weight_gradient
 
 
 class Evaluation(NamedTuple):

@@ -1,17 +1,55 @@
-"""The scorer that every model is: s = W·x + b."""
+"""The scorer that every model is: s = W·x + b.
+
+Throughout the library, `weights` is one matrix [b | W] with a row for each output. This is the
+bias trick: b is the weight of a constant feature 1, so s = weights·[1, x].
+"""
 
 from collections.abc import Sequence
+from copy import copy
 from html import escape
 from typing import Any
 
 import numpy as np
 
 from .core.finite import require_finite
-from .core.scores import all_scores, all_winners
+from .core.scores import in_blocks, winners_in_blocks
 from .support.checks import as_matrix, as_numbers
 from .support.equations import Display, equation
 from .support.explanation import Explanation
 from .support.tagged import in_order
+
+
+def linear_scores(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """s = W·x + b for each row x of X: (samples, outputs)."""
+    b, W = weights[:, 0], weights[:, 1:]
+    # Stored by columns, because sums and maxima across a few classes are then vectorised.
+    return np.add(np.dot(X, W.T), b, order="F")
+
+
+def weight_gradient(X: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """The chain rule. Given slopes = ∂loss/∂s: ∂loss/∂b = Σ slope and ∂loss/∂W = Σ slope·x."""
+    for_b, for_W = slopes.sum(axis=0), np.dot(slopes.T, X)
+    return np.concatenate([for_b[:, None], for_W], axis=1)
+
+
+def winners(scores: np.ndarray) -> np.ndarray:
+    """The index of the predicted class. A lone score picks the second class if it is above 0."""
+    if scores.shape[-1] == 1:
+        return (scores[..., 0] > 0).astype(np.intp)
+    return scores.argmax(axis=-1)
+
+
+def margins(scores: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """By how much each sample's own class wins. Zero or less is a mistake."""
+    if scores.shape[1] == 1:
+        return signs[:, 0] * scores[:, 0]
+    own = np.where(signs > 0, scores, -np.inf).max(axis=1)
+    return own - np.where(signs > 0, -np.inf, scores).max(axis=1)
+
+
+def all_scores(X: np.ndarray, weights: np.ndarray, then: Any = None) -> np.ndarray:
+    """`linear_scores` for an X of any size and numeric type; or `then` of those scores."""
+    return in_blocks(linear_scores, X, weights, then)
 
 
 class LinearScorer:
@@ -102,7 +140,7 @@ class LinearScorer:
         if self.labels is None:
             return self.scores(x).T[0] if self.flat else self.scores(x)
         X, single = self.rows(x)
-        chosen = self.labels[all_winners(X, self.weights)]
+        chosen = self.labels[winners_in_blocks(linear_scores, winners, X, self.weights)]
         return chosen.tolist()[0] if single else chosen
 
     def explain(self, x: Any) -> Explanation:
@@ -140,8 +178,8 @@ class LinearScorer:
 
     def with_weights(self, weights: np.ndarray) -> "LinearScorer":
         """A scorer with the same labels and names, and a copy of other weights [b | W]."""
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), weights=weights.copy())
+        other = copy(self)
+        other.weights = weights.copy()
         return other
 
     def __repr__(self) -> str:

@@ -1,5 +1,1 @@
-"""The arithmetic that the chapters share.
-
-Throughout, `weights` is one matrix [b | W] with a row for each output. This is the bias trick:
-b is the weight of a constant feature 1, so s = weights·[1, x].
-"""
+"""Arithmetic over the rows of X, in blocks and on every core. No model is known here."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.scores import winners
+from ..scorer import winners
 from ..support.checks import require_number
 
 

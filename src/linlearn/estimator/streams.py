@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.columns import ColumnStatistics
-from ..core.scores import winners
+from ..scorer import winners
 from ..support.errors import warn
 
 State = dict[str, Any]

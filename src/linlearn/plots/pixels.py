@@ -7,11 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from ..core.scores import margins
 from ..estimator.labels import as_labels, to_signs
 from ..features.decoding import read_image
 from ..features.vectors import vector_to_image
-from ..scorer import LinearScorer
+from ..scorer import LinearScorer, margins
 from .common import axes, colour, panels, plain, scorer_of
 
 Size = tuple[int, int] | None

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..core.blocks import row_blocks, sum_over
-from ..core.scores import all_scores
 from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective
 from ..penalties import penalty
+from ..scorer import all_scores
 
 
 def best_lengths(

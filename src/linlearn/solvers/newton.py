@@ -8,10 +8,10 @@ from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
-from ..core.scores import linear_scores
 from ..core.threads import factoring
 from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
 from ..objective import Iterates, Objective, Point
+from ..scorer import linear_scores
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .line_search import best_lengths

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.blocks import row_blocks
 from ..core.columns import ColumnStatistics
-from ..core.scores import all_scores, linear_scores, margins, winners
 from ..objective import Objective
+from ..scorer import all_scores, linear_scores, margins, winners
 from ..training.step import Outcome, Step
 
 MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..core.blocks import BLOCK_SIZE, row_blocks
 from ..core.finite import non_finite_error
-from ..core.scores import all_scores, margins, radius_squared
+from ..core.scores import radius_squared
 from ..core.threads import core_count, in_threads
 from ..objective import Objective
+from ..scorer import all_scores, margins
 from .step import Step
 
 PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often

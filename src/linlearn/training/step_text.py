@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.scores import linear_scores
 from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
 from ..penalties import penalty
+from ..scorer import linear_scores
 from ..support.equations import NOISE, number, terms_shown
 
 
