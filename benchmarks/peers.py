@@ -70,7 +70,7 @@ def classifier_race(work, X, y, loss, solvers=None, target=None):
     """
     n, columns = len(X), measure_columns(np.asarray(X), None, len(X))
     spreads = columns.typical
-    strength = default_penalty(columns)[1] * n / spreads[0] ** 2
+    strength = default_penalty(columns)[0] * n / spreads[0] ** 2
     best = ll.LinearClassifier(loss).fit(X, y)
 
     def scaler():

@@ -13,7 +13,9 @@ from .estimator.classifier import Classifier
 from .estimator.model import Task
 from .estimator.sample_weights import row_weights
 from .estimator.streams import follow_columns, remember_columns
+from .penalties import sparing_the_bias
 from .solvers.automatic_rate import choose_rate, stable_rate_advice
+from .solvers.costs import product_type
 from .solvers.optimum import minimise
 from .solvers.separation import separable
 from .support.checks import require_choice, require_count, require_descent_settings, require_number
@@ -68,7 +70,7 @@ class LinearClassifier(Classifier):
             objective.targets, task.labels, task.sample_weight, self.class_weight, task.state
         )
         if self.l2 != "auto":
-            objective.l2 = float(self.l2)
+            objective.l2 = sparing_the_bias(float(self.l2), objective.X.shape[1])
         if self.learning_rate != "auto":  # the textbook's way needs no look at the data
             return (yield from self._descend(task, None))
         stats = measure_columns(objective.X, objective.sample_weight, count)
@@ -77,7 +79,7 @@ class LinearClassifier(Classifier):
         else:
             stats, state = follow_columns(task.state, stats, task.start)
         if self.l2 == "auto":
-            objective.l2 = default_penalty(stats)
+            objective.l2 = sparing_the_bias(default_penalty(stats), objective.X.shape[1])
         if self._descends() or task.state is not None:
             outcome = yield from self._descend(task, stats)
         else:
@@ -95,7 +97,7 @@ class LinearClassifier(Classifier):
         if size is None and partial and auto:
             size = min(max(32, len(objective.X) // 16), 512)
         if size or auto:
-            objective.suit_precision(stats)
+            objective.dtype = product_type(objective.X, stats)
 
         def advice() -> str:
             return stable_rate_advice(descent)
@@ -202,11 +204,11 @@ class LinearSVM(LinearClassifier):
 
 
 def default_penalty(stats: ColumnStatistics) -> np.ndarray:
-    """An l2 for each column of [b | W]: strength·spread² / n.
+    """An l2 for each column of W: strength·spread² / n.
 
     A strength of 2 is about scikit-learn's default after a StandardScaler. It grows where a row
     has hundreds of values that differ from their columns' medians, because so many repeat each
     other, as pixels do. A long row of word counts is mostly zeros, and needs no more.
     """
     strength = min(max((stats.share.sum() / 100) ** 2, 2.0), 1000.0)
-    return strength / stats.count * np.append(0.0, stats.typical**2)
+    return strength / stats.count * stats.typical**2

@@ -9,7 +9,7 @@ import numpy as np
 from .core.blocks import row_blocks, rows_of
 from .core.finite import non_finite_error, require_finite
 from .losses import BY_NAME, SOFTMAX
-from .objective import Evaluation, Objective
+from .objective import Evaluation, Objective, weighted
 from .solvers.evidence import RESTART, is_far
 from .support.errors import DivergenceError
 from .training.step import Step
@@ -144,7 +144,7 @@ class Descent:
                     if sweep:
                         weights = sweep(weights, batch)
                     else:
-                        gradient = self.objective.batch_gradient(weights, rows[batch])
+                        gradient = self.objective.gradient(weights, rows[batch])
                         if self.precondition and first + size > n > size:
                             gradient *= (n - first) / size  # a short batch gets a short step
                         weights = self.update(weights, gradient)
@@ -170,8 +170,8 @@ class Descent:
         targets = np.ascontiguousarray(rows_of(objective.targets, rows), np.float64)
         directions = self.direction(np.concatenate([np.ones((len(X), 1)), X], axis=1))
         directions *= self.rate / objective.terms_per_row
-        directions = np.ascontiguousarray(objective.weighted(directions, rows))
-        shrink = 1.0 - self.rate * objective.l2 * (np.arange(directions.shape[1]) > 0)
+        directions = np.ascontiguousarray(weighted(directions, objective.sample_weight_of(rows)))
+        shrink = 1.0 - self.rate * objective.l2 * np.ones(directions.shape[1])
 
         def sweep(weights: np.ndarray, part: slice) -> np.ndarray:
             moved = weights.copy()

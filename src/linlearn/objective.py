@@ -1,26 +1,50 @@
-"""The quantity that training lowers, mean loss + l2/2·‖W‖², and its gradient."""
+"""The quantity that training lowers, mean loss + penalty, and its gradient.
 
-from collections.abc import Generator
+Every model that follows a gradient gets it here: for all rows, for a mini-batch, and for the small
+table that sums up a regression's data.
+"""
+
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
-from .losses import Loss
-from .penalties import penalty
+from .losses import Array, Loss
+from .penalties import Strengths, l2_gradient, l2_penalty
 from .scorer import linear_scores, margins, weight_gradient
 
 
+class Batch(NamedTuple):
+    """Some rows of the data, with their scores s = W·x + b."""
+
+    X: Array
+    scores: Array
+    targets: Array
+    sample_weight: Array | None = None
+
+
+def total_loss(loss: Loss, batch: Batch) -> float:
+    """Σ loss(s, y), over the rows of a batch."""
+    losses = loss.value(batch.scores, batch.targets)
+    return float(weighted(losses, batch.sample_weight).sum(dtype=np.float64))
+
+
+def total_gradient(loss: Loss, batch: Batch) -> Array:
+    """Σ slope·[1, x], where slope = ∂loss/∂s."""
+    slopes = weighted(loss.derivative(batch.scores, batch.targets), batch.sample_weight)
+    return weight_gradient(batch.X, slopes.astype(batch.X.dtype, copy=False))
+
+
+def weighted(values: Array, sample_weight: Array | None) -> Array:
+    """Each row of values times its sample's weight."""
+    return values if sample_weight is None else (values.T * sample_weight).T
+
+
 class Evaluation(NamedTuple):
-    loss: float
-    gradient: np.ndarray
+    loss: float  # with the penalty
+    gradient: Array
     mistakes: int | None = None
-
-
-Point = tuple[np.ndarray, Evaluation]
-# Points, and the method that reached each. It returns whether the last is shown to be optimal.
-Iterates = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
 
 
 @dataclass
@@ -28,14 +52,15 @@ class Objective:
     """A loss on data. The targets are int8 signs for a classifier, and floats for regression."""
 
     loss: Loss
-    X: np.ndarray
-    targets: np.ndarray
-    l2: float | np.ndarray = 0.0
-    sample_weight: np.ndarray | None = None  # sample weights, scaled to a mean of 1
+    X: Array
+    targets: Array
+    l2: Strengths = 0.0
+    sample_weight: Array | None = None  # scaled to a mean of 1
+    fit_intercept: bool = True
     dtype: type = np.float64  # of the products with X
     # Rounding makes redundant columns differ a little, and with no penalty a solver would fit that
     # difference with huge weights. Steps are chosen as if W had this much more curvature.
-    rounding: float | np.ndarray = 0.0
+    rounding: Strengths = 0.0
 
     def __post_init__(self) -> None:
         self.classifies = self.targets.dtype == np.int8
@@ -44,72 +69,78 @@ class Objective:
 
     @property
     def penalised(self) -> bool:
-        return isinstance(self.l2, np.ndarray) or self.l2 > 0
+        return isinstance(self.l2, np.ndarray)
 
-    def suit_precision(self, stats: Any = None) -> None:
-        """Multiply in float32, at twice the speed, where X is large and loses nothing by it."""
-        if self.X.dtype not in (np.uint8, np.float32) or self.X.size < 1_000_000:
-            return
-        if stats is None or (
-            (np.abs(stats.mean * stats.unit) < 100).all()
-            and not stats.has_outliers.any()
-            and 1e-9 < stats.scale.min() <= stats.scale.max() < 1e9
-        ):
-            self.dtype = np.float32
+    def from_total_loss(self, total: float, count: float, weights: Array) -> float:
+        """The objective, given the total loss of `count` rows."""
+        mean = total / (count * self.terms_per_row)
+        return mean + l2_penalty(weights, self.l2) if self.penalised else mean
+
+    def from_total_gradient(self, total: Array, count: float, weights: Array) -> Array:
+        """The objective's gradient, given the total gradient of `count` rows."""
+        mean = total / (count * self.terms_per_row)
+        if not self.fit_intercept:
+            mean[:, 0] = 0.0
+        return mean + l2_gradient(weights, self.l2) if self.penalised else mean
+
+    def gradient(self, weights: Array, rows: Any) -> Array:
+        """The gradient, as a mini-batch of rows sees it."""
+        batch = self.batch(weights, rows)
+        return self.from_total_gradient(total_gradient(self.loss, batch), len(batch.X), weights)
 
     @np.errstate(all="ignore")  # callers look at the loss for overflow, and name the cause
-    def evaluate(self, weights: np.ndarray, with_gradient: bool = True) -> Evaluation:
+    def evaluate(self, weights: Array, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
         if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
             return replace(self, X=self.X[:, :0], l2=0.0).evaluate(weights[:, :1], False)
-        cast: np.ndarray = weights.astype(self.dtype, copy=False)
+        cast: Array = weights.astype(self.dtype, copy=False)
 
-        def measure(rows: slice) -> tuple[Any, Any, Any]:
-            block, scores, targets = self.scored(rows, cast)
-            losses = self.weighted(self.loss.value(scores, targets), rows)
-            gradient = np.zeros(())  # float64, so that float32 blocks add up without loss
+        def totals(rows: slice) -> tuple[float, Array, int]:
+            batch = self.batch(cast, rows)
+            gradient = np.zeros((1, 1))  # float64, so that float32 blocks add up without loss
             if with_gradient:
-                gradient = gradient + weight_gradient(block, self._slopes(scores, targets, rows))
-            wrong = self.weighted(margins(scores, targets) <= 0, rows) if self.classifies else 0
-            return np.add.reduce(losses, None, np.float64), gradient, np.count_nonzero(wrong)
+                gradient = gradient + total_gradient(self.loss, batch)
+            return (
+                total_loss(self.loss, batch),
+                gradient,
+                _mistakes(batch) if self.classifies else 0,
+            )
 
-        loss, gradient, mistakes = sum_over(self.blocks(), measure)
-        cost, penalty_gradient = penalty(weights, self.l2)
-        count = len(self.X) * self.terms_per_row
+        loss, gradient, mistakes = sum_over(self.blocks(), totals)
         return Evaluation(
-            float(loss) / count + cost,
-            gradient / count + penalty_gradient,
-            int(mistakes) if self.classifies else None,
+            self.from_total_loss(loss, len(self.X), weights),
+            self.from_total_gradient(gradient, len(self.X), weights),
+            mistakes if self.classifies else None,
         )
 
-    def batch_gradient(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The gradient as a mini-batch of rows sees it."""
-        block, scores, targets = self.scored(rows, weights.astype(self.dtype, copy=False))
-        slopes = self._slopes(scores, targets, rows) * (1 / (len(block) * self.terms_per_row))
-        gradient = weight_gradient(block, slopes)
-        return gradient + penalty(weights, self.l2)[1] if self.penalised else gradient
-
-    def _slopes(self, scores: np.ndarray, targets: np.ndarray, rows: Any) -> np.ndarray:
-        slopes = self.weighted(self.loss.derivative(scores, targets), rows)
-        return slopes.astype(self.dtype, copy=False)
-
-    def scored(self, rows: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Some rows of X as floats, with their scores and their targets."""
-        block: np.ndarray = rows_of(self.X, rows).astype(self.dtype, copy=False)
-        if not block.flags.forc:
-            block = block.copy("K")  # once here, or BLAS would need a copy for each product
+    def batch(self, weights: Array, rows: Any) -> Batch:
+        """Some rows of X, as floats, scored by these weights."""
+        X: Array = rows_of(self.X, rows).astype(self.dtype, copy=False)
+        if not X.flags.forc:
+            X = X.copy("K")  # once here, or BLAS would need a copy for each product
+        scores = linear_scores(X, weights.astype(self.dtype, copy=False))
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
-        return block, linear_scores(block, weights), targets
+        return Batch(X, scores, targets, self.sample_weight_of(rows))
 
-    def weighted(self, values: np.ndarray, rows: Any) -> np.ndarray:
-        return values if self.sample_weight is None else (values.T * self.sample_weight[rows]).T
+    def sample_weight_of(self, rows: Any) -> Array | None:
+        return None if self.sample_weight is None else self.sample_weight[rows]
+
+    def subset(self, rows: Any) -> "Objective":
+        """The same objective on fewer rows."""
+        return replace(
+            self,
+            X=self.X[rows],
+            targets=self.targets[rows],
+            sample_weight=self.sample_weight_of(rows),
+        )
 
     def blocks(self) -> list[slice]:
+        """Cache-sized ranges of rows. In float32, more of them fit."""
         width = self.X.shape[1] + 2 * self.targets.shape[1]
         return row_blocks(len(self.X), width, BLOCK_SIZE * (5 if self.dtype is np.float32 else 2))
 
-    def subset(self, rows: Any) -> "Objective":
-        sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
-        return replace(
-            self, X=self.X[rows], targets=self.targets[rows], sample_weight=sample_weight
-        )
+
+def _mistakes(batch: Batch) -> int:
+    """Rows of zero weight do not count."""
+    wrong = margins(batch.scores, batch.targets) <= 0
+    return int(np.count_nonzero(weighted(wrong, batch.sample_weight)))

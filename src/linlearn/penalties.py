@@ -2,9 +2,18 @@
 
 import numpy as np
 
+Strengths = float | np.ndarray  # one for each column of [b | W], or 0.0 for no penalty
 
-def penalty(weights: np.ndarray, l2: float | np.ndarray) -> tuple[float, np.ndarray]:
-    """l2/2·‖W‖² and its gradient, l2·W. The bias is free. l2 may differ from column to column."""
-    gradient = l2 * weights
-    gradient[:, 0] = 0.0
-    return 0.5 * float(np.vdot(gradient, weights)), gradient
+
+def l2_penalty(weights: np.ndarray, l2: Strengths) -> float:
+    """l2/2·‖W‖²: weight decay, or the penalty of ridge regression."""
+    return float(np.vdot(l2 * weights, weights)) / 2
+
+
+def l2_gradient(weights: np.ndarray, l2: Strengths) -> np.ndarray:
+    return l2 * weights
+
+
+def sparing_the_bias(l2: float | np.ndarray, features: int) -> Strengths:
+    """A strength for each weight in W and none for b, which only shifts all the scores."""
+    return np.append(0.0, np.full(features, l2, float)) if np.any(l2) else 0.0

@@ -10,6 +10,7 @@ from .core.scores import radius_squared
 from .descent import Descent, rate_advice
 from .estimator.model import Task
 from .estimator.regressor import Regressor
+from .penalties import sparing_the_bias
 from .solvers.least_squares import LeastSquares
 from .support.checks import require_choice, require_descent_settings, require_number
 from .support.equations import listed
@@ -44,10 +45,11 @@ class LinearRegression(Regressor):
     random_state: int | None = 0
 
     def _learn(self, task: Task) -> Trainer:
-        task.objective.l2 = l2 = float(self.l2)
+        task.objective.l2 = sparing_the_bias(self.l2, task.objective.X.shape[1])
+        task.objective.fit_intercept = self.fit_intercept
         task.start[:, 0] *= self.fit_intercept
         moments, state = _moments_so_far(task)
-        problem = LeastSquares(moments, l2, self.fit_intercept)
+        problem = LeastSquares(task.objective, moments)
         descends = self.solver == "gd" or self._asks_for_steps()
         outcome = yield from (self._descend if descends else self._solve)(task, problem)
         outcome.message += _redundant_columns(problem, task)

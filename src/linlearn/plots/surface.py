@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core.moments import summarise
+from ..penalties import sparing_the_bias
 from ..regression import LinearRegression
 from ..scorer import LinearScorer
 from ..solvers.least_squares import LeastSquares
@@ -54,9 +55,9 @@ def least_squares_of(model: Any, X: Any, y: Any) -> tuple[LinearScorer, LeastSqu
             "A surface has room for one output and one or two features; this data has "
             f"{len(scorer.W)} and {scorer.W.shape[1]}. Choose columns, as in X[:, :1] and y[:, 0]."
         )
-    return scorer, LeastSquares(
-        summarise(objective.X, objective.targets), model.l2, model.fit_intercept
-    )
+    objective.l2 = sparing_the_bias(model.l2, scorer.W.shape[1])
+    objective.fit_intercept = model.fit_intercept
+    return scorer, LeastSquares(objective, summarise(objective.X, objective.targets))
 
 
 def on_plane(weights: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
 from ..losses import HINGE, CurvedLoss
-from ..objective import Objective
+from ..objective import Objective, weighted
 
 MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
 LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing by zero
@@ -17,10 +17,9 @@ LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing
 def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
     """∂²loss/∂score² for each row and class."""
     loss, result = objective.loss, np.empty(objective.targets.shape, order="F")
-    cast: np.ndarray = weights.astype(objective.dtype)
 
     def fill(rows: slice) -> tuple[()]:
-        _, scores, signs = objective.scored(rows, cast)
+        _, scores, signs, sample_weight = objective.batch(weights, rows)
         if isinstance(loss, CurvedLoss):
             curvature = loss.curvature(scores, signs)
         elif loss is HINGE:  # of the parabola that lies above it and touches it at this score
@@ -29,7 +28,7 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
             curvature = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)
             curvature += 1e-4 / (1 + scores**2)  # fading, or an outlier would never stop counting
-        result[rows] = objective.weighted(curvature, rows)
+        result[rows] = weighted(curvature, sample_weight)
         return ()
 
     sum_over(objective.blocks(), fill)

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..losses import HINGE, hinge_tangent, rounded_hinge
-from ..objective import Iterates, Objective, Point
+from ..objective import Objective
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
+from .iterates import Iterates, Point
 from .newton import newton, newton_cost
 from .smooth import last_iterate, minimise_smooth
 

@@ -9,8 +9,9 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
 from ..losses import SOFTMAX
-from ..objective import Evaluation, Objective, Point
+from ..objective import Evaluation, Objective
 from .evidence import is_flat
+from .iterates import Point
 from .whitening import Whitening, whiten, whitening_cost
 
 

@@ -9,9 +9,8 @@ from scipy.linalg import lapack, qr, solve_triangular
 
 from ..core.moments import EPS, Moments, triangle
 from ..core.threads import factoring
-from ..losses import squared, squared_derivative
-from ..objective import Evaluation
-from ..penalties import penalty
+from ..objective import Batch, Evaluation, Objective, total_gradient, total_loss
+from ..scorer import linear_scores
 
 Solver = Callable[[np.ndarray], np.ndarray]
 
@@ -23,31 +22,38 @@ class Factored(NamedTuple):
 
 
 class LeastSquares:
-    """MSE + l2/2·‖W‖², computed from the stand-in table and never from the data."""
+    """A squared-error objective, computed from its moments and never from the data."""
 
-    def __init__(self, moments: Moments, l2: float, fit_intercept: bool) -> None:
-        self.moments, self.l2, self.fit_intercept = moments, l2, fit_intercept
+    def __init__(self, objective: Objective, moments: Moments) -> None:
+        self.objective, self.moments, self.fit_intercept = (
+            objective,
+            moments,
+            objective.fit_intercept,
+        )
+        self.l2 = float(np.max(objective.l2))
         self.d = d = len(moments.rounding)
-        self.Z, self.Y = moments.table[:, : 1 + d], moments.table[:, 1 + d :].T
-        self.terms = moments.count * len(self.Y)
-        self.ridge = l2 * self.terms / 2
+        self.Z, self.Y = moments.table[:, : 1 + d], moments.table[:, 1 + d :]
+        self.terms = moments.count * objective.terms_per_row
+        self.ridge = self.l2 * self.terms / 2
         # A free intercept takes up the means, which are the table's first row.
-        self.spread = moments.table[int(fit_intercept) :, 1:]
-        self.centre = moments.mean * fit_intercept
+        self.spread = moments.table[int(self.fit_intercept) :, 1:]
+        self.centre = moments.mean * self.fit_intercept
 
     def loss(self, weights: np.ndarray) -> float:
         return self.evaluate(weights).loss
 
     @np.errstate(all="ignore")  # an overflow is reported as divergence
     def evaluate(self, weights: np.ndarray) -> Evaluation:
-        scores = weights @ self.Z.T
-        loss = float(np.add.reduce(squared(scores, self.Y), axis=None)) / self.terms
-        gradient = squared_derivative(scores, self.Y) @ self.Z
-        gradient /= self.terms
-        if self.l2:
-            cost, penalty_gradient = penalty(weights, self.l2)
-            loss, gradient = loss + cost, gradient + penalty_gradient
-        return Evaluation(loss, gradient)
+        """As `Objective.evaluate`, on the small table."""
+        objective, count = self.objective, self.moments.count
+        # In this table b's feature is a column like the others, so the scorer's own bias is zero.
+        no_bias = np.concatenate([np.zeros((len(weights), 1)), weights], axis=1)
+        batch = Batch(self.Z, linear_scores(self.Z, no_bias), self.Y)
+        loss, gradient = total_loss(objective.loss, batch), total_gradient(objective.loss, batch)
+        return Evaluation(
+            objective.from_total_loss(loss, count, weights),
+            objective.from_total_gradient(gradient[:, 1:], count, weights),
+        )
 
     def solution(self) -> np.ndarray:
         """Solve (XᵀX + ridge·I)·Wᵀ = XᵀY. If many W fit equally well, give the shortest."""
@@ -62,7 +68,7 @@ class LeastSquares:
         """The gradient in whitened coordinates, where it points away from the very bottom."""
         mean, slope = self.centre[: self.d], gradient[:, :1]
         W = self.factored.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
-        b = slope[:, 0] * (len(self.Y) / 2 * self.fit_intercept) - W @ mean
+        b = slope[:, 0] * (len(gradient) / 2 * self.fit_intercept) - W @ mean
         return np.concatenate([b[:, None], W], axis=1)
 
     def steepest_curvature(self) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..core.blocks import row_blocks, sum_over
 from ..losses import SOFTMAX
-from ..objective import Evaluation, Objective
-from ..penalties import penalty
+from ..objective import Evaluation, Objective, weighted
+from ..penalties import l2_gradient
 from ..scorer import all_scores
 
 
@@ -16,18 +16,20 @@ def best_lengths(
     both = np.asfortranarray(all_scores(objective.X, np.concatenate([weights, move])))
     scores, change = both[:, : len(move)], both[:, len(move) :]
     blocks = row_blocks(len(scores), 2 * len(move))
-    penalty_gradient = penalty(move, objective.l2)[1]
+    penalty_gradient = l2_gradient(move, objective.l2)
     penalty_slope, penalty_curvature = (
         np.vecdot(penalty_gradient, weights),
         np.vecdot(penalty_gradient, move),
     )
-    penalty_curvature += np.vecdot(penalty(move, objective.rounding)[1], move)
+    penalty_curvature += np.vecdot(l2_gradient(move, objective.rounding), move)
 
     def downhill(length: np.ndarray) -> np.ndarray:
         def measure(rows: slice) -> tuple[np.ndarray]:
             signs = objective.targets[rows].astype(float)
             slopes = objective.loss.derivative(scores[rows] - length * change[rows], signs)
-            return (np.vecdot(objective.weighted(slopes, rows).T, change[rows].T),)
+            return (
+                np.vecdot(weighted(slopes, objective.sample_weight_of(rows)).T, change[rows].T),
+            )
 
         return per_length(
             sum_over(blocks, measure)[0] / len(scores) + penalty_slope - length * penalty_curvature

@@ -10,10 +10,11 @@ from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.threads import factoring
 from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
-from ..objective import Iterates, Objective, Point
+from ..objective import Objective, weighted
 from ..scorer import linear_scores
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
+from .iterates import Iterates, Point
 from .line_search import best_lengths
 
 ROUNDING = 1e-12  # of the loss, as a share of it
@@ -104,7 +105,7 @@ def _all_classes(
             stats.standard_rows(objective.X[rows]),
             linear_scores(objective.X[rows], weights),
         )
-        shares = objective.weighted(Z, rows).T
+        shares = weighted(Z, objective.sample_weight_of(rows)).T
         if loss is SOFTMAX:  # raising one class's probability lowers the others'
             p = softmax(scores).T[:, None]
             pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T

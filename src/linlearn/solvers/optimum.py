@@ -9,10 +9,12 @@ import numpy as np
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
-from ..objective import Iterates, Objective, Point
+from ..objective import Objective
 from ..training.step import Outcome, Step, Trainer
+from .costs import product_type
 from .evidence import PROVEN, RESTART, is_far
 from .hinge import minimise_hinge
+from .iterates import Iterates, Point
 from .separation import partly_separable, separable
 from .smooth import minimise_smooth
 from .wide import is_wide, narrowed
@@ -28,7 +30,7 @@ def minimise(
     tol: float,
     epochs: int | None,
 ) -> Trainer:
-    objective.suit_precision(stats)
+    objective.dtype = product_type(objective.X, stats)
     objective.rounding = np.append(0.0, np.spacing(np.abs(stats.mean)) * stats.scale)
     here = objective.evaluate(weights)
     if not (math.isfinite(here.loss) or weights.any()):

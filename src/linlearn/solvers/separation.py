@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.blocks import row_blocks
 from ..core.columns import ColumnStatistics
-from ..objective import Objective
+from ..objective import Objective, weighted
 from ..scorer import all_scores, linear_scores, margins, winners
 from ..training.step import Outcome, Step
 
@@ -37,7 +37,7 @@ def partly_separable(
     and Anderson, 1984). It is solved for a few rows, adding rows that object until none does.
     """
     X, outputs = objective.X, len(weights)
-    rows = np.flatnonzero(objective.weighted(np.ones(len(X)), slice(None)))
+    rows = np.flatnonzero(weighted(np.ones(len(X)), objective.sample_weight))
     scores = all_scores(X, weights)
     # Along such a change, training would have made some row certain that it is not of some class.
     if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < 4:

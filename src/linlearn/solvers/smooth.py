@@ -7,8 +7,9 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..losses import SOFTMAX
-from ..objective import Evaluation, Iterates, Objective, Point
+from ..objective import Evaluation, Objective
 from .evidence import penalty_is_weak
+from .iterates import Iterates, Point
 from .lbfgs import quasi_newton
 from .newton import is_small, newton, newton_cost
 

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective
+from ..penalties import sparing_the_bias
 
 MAX_SAMPLES = 3000
 
@@ -52,9 +53,10 @@ def narrowed(
         W = W * unit**2
         return np.column_stack([weights[:, 0] - W @ stats.mean, W])
 
-    return replace(objective, X=mixes * sizes, l2=1.0, rounding=0.0, dtype=np.float64), widen
+    l2 = sparing_the_bias(1.0, len(sizes))
+    return replace(objective, X=mixes * sizes, l2=l2, rounding=0.0, dtype=np.float64), widen
 
 
 def _units(objective: Objective) -> np.ndarray:
     """The scale of each column at which its l2 would be 1."""
-    return np.broadcast_to(objective.l2, 1 + objective.X.shape[1])[1:] ** -0.5
+    return np.asarray(objective.l2)[1:] ** -0.5

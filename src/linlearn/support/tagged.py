@@ -85,8 +85,8 @@ def recipe_of(values: Any) -> Any:
 
 def _checksums(X: np.ndarray) -> np.ndarray:
     """Scores under fixed whole weights. For pixels they are exact, in any order of adding."""
-    weights = np.random.default_rng(0).integers(1, 2**16, X.shape[1])
-    return in_blocks(lambda rows, w: np.dot(rows, w.T), X, weights[None].astype(np.float64))[:, 0]
+    weights = np.random.default_rng(0).integers(1, 2**16, (1, X.shape[1])).astype(np.float64)
+    return in_blocks(lambda rows, w: np.dot(rows, w.T), X, weights)[:, 0]
 
 
 def in_order(values: Any, wanted: tuple[str, ...], names: Any = None, letter: str = "x") -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
-from ..objective import Objective
+from ..objective import Objective, weighted
 from ..support.equations import feature_name, number
 
 FAR = 30  # spreads from the median
@@ -26,9 +26,9 @@ def outlier_warning(
     median, reach = stats.mean[columns], FAR * stats.spread[columns]
 
     def sums(rows: slice) -> tuple[np.ndarray, ...]:
-        block, scores, signs = objective.scored(rows, weights)
-        slopes = objective.weighted(objective.loss.derivative(scores, signs), rows).T
-        gaps = block[:, columns] - median
+        X, scores, signs, sample_weight = objective.batch(weights, rows)
+        slopes = weighted(objective.loss.derivative(scores, signs), sample_weight).T
+        gaps = X[:, columns] - median
         near = gaps * (np.abs(gaps) <= reach)
         return slopes @ near, slopes @ (gaps - near), slopes**2 @ near**2
 
@@ -38,7 +38,7 @@ def outlier_warning(
         return None
     column = columns[outvoted.any(axis=0).argmax()]
     values, middle = objective.X[:, column], stats.mean[column]
-    row = objective.weighted(np.abs(values - middle), slice(None)).argmax()
+    row = weighted(np.abs(values - middle), objective.sample_weight).argmax()
     return (
         f"The weight of {feature_name(names, column)} is decided by its far values, against the "
         f"other rows: row {row} holds {number(values[row])}, and the median is "

@@ -165,7 +165,7 @@ def margin_and_bound(objective: Objective, w: np.ndarray) -> np.ndarray:
     """γ and (R/γ)². With several classes, the smallest γ and the sum of their bounds."""
     closest = np.full(len(w), np.inf)
     for rows in row_blocks(*objective.X.shape):
-        _, scores, signs = objective.scored(rows, w)
+        _, scores, signs, _ = objective.batch(w, rows)
         closest = np.minimum(closest, (signs * scores).min(axis=0))
     gamma = np.maximum(closest / np.sqrt(np.vecdot(w, w)), 1e-100)
     return np.array([gamma.min(), (radius_squared(objective.X) / gamma**2).sum()])

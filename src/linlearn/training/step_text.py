@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
-from ..penalties import penalty
+from ..penalties import l2_penalty
 from ..scorer import linear_scores
 from ..support.equations import NOISE, number, terms_shown
 
@@ -69,7 +69,7 @@ def _perceptron(step: Any) -> list[str]:
 
 def _descent(step: Any) -> list[str]:
     seen = step.objective if step.rows is None else step.objective.subset(step.rows)
-    X, scores, targets = seen.scored(slice(9), step.before)  # one more than is ever written out
+    X, scores, targets, _ = seen.batch(step.before, slice(9))  # one more than is ever written out
     slopes, plain = seen.loss.derivative(scores, targets), step.rule == "gradient"
     # Sums that should cancel leave rounding, in proportion to their terms.
     terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
@@ -109,10 +109,10 @@ def _loss_and_slopes(
             f"targets y = {array(targets.T > 0)}",
         ]
         formula = "p − y"
-    total, cost = seen.evaluate(weights, with_gradient=False).loss, penalty(weights, seen.l2)[0]
+    total, cost = seen.evaluate(weights, with_gradient=False).loss, l2_penalty(weights, seen.l2)
     lines.append(f"loss = {number(total - cost)} ({seen.loss.name})")
     if seen.penalised:
         lines[-1] += f" + {number(cost)} (penalty) = {number(total)}"
-        l2 = array(seen.l2[1:]) if np.ndim(seen.l2) else number(seen.l2)
+        l2 = array(seen.l2[1:]) if np.ptp(seen.l2[1:]) else number(seen.l2[1])
         lines.append(f"penalty = Σ l2/2·W², with l2 = {l2}")
     return [*lines, f"slopes = {formula} = {array(seen.loss.derivative(scores, targets).T)}"]

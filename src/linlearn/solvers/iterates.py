@@ -1,0 +1,11 @@
+"""What a solver produces: ever lower points, and at the end whether the last is optimal."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from ..objective import Evaluation
+
+Point = tuple[np.ndarray, Evaluation]
+# Points, each with the method that reached it. It returns whether the last is shown to be optimal.
+Iterates = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
