@@ -4,6 +4,7 @@ from . import plots as plots
 from .classifiers import LinearClassifier as LinearClassifier
 from .classifiers import LinearSVM as LinearSVM
 from .classifiers import LogisticRegression as LogisticRegression
+from .estimator.own_losses import check_gradient as check_gradient
 from .estimator.vectorizer import ImageVectorizer as ImageVectorizer
 from .features.decoding import read_image as read_image
 from .features.vectors import Recipe as Recipe
@@ -12,7 +13,6 @@ from .features.vectors import image_to_vector as image_to_vector
 from .features.vectors import images_to_matrix as images_to_matrix
 from .features.vectors import vector_to_image as vector_to_image
 from .losses import Loss as Loss
-from .losses import check_gradient as check_gradient
 from .perceptron import Perceptron as Perceptron
 from .regression import LinearRegression as LinearRegression
 from .scorer import LinearScorer as LinearScorer

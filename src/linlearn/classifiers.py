@@ -11,6 +11,7 @@ from .core.columns import ColumnStatistics, measure_columns
 from .descent import Descent
 from .estimator.classifier import Classifier
 from .estimator.model import Task
+from .estimator.own_losses import check_gradient, compares_classes, on_one_score
 from .estimator.sample_weights import row_weights
 from .estimator.streams import follow_columns, remember_columns
 from .penalties import sparing_the_bias
@@ -163,8 +164,8 @@ class LinearClassifier(Classifier):
         loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
         if loss in (losses.LOGISTIC, losses.SOFTMAX):
             return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
-        if outputs == 1 and loss not in losses.BY_NAME.values() and losses.compares_classes(loss):
-            return losses.on_one_score(loss)
+        if outputs == 1 and loss not in losses.BY_NAME.values() and compares_classes(loss):
+            return on_one_score(loss)
         return loss
 
     def _descends(self) -> bool:
@@ -186,7 +187,7 @@ class LinearClassifier(Classifier):
         # A line search cannot survive a wrong derivative.
         own = isinstance(self.loss, losses.Loss) and self.loss not in losses.BY_NAME.values()
         if own and not self._descends():
-            losses.check_gradient(cast(losses.Loss, self.loss))
+            check_gradient(cast(losses.Loss, self.loss))
 
 
 @dataclass(repr=False, eq=False)

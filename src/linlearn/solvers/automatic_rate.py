@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..descent import Descent, rate_advice
-from .optimum import without_redundant_weight
+from .redundancy import without_redundant_weight
 from .whitening import Whitening, whiten, whitening_cost
 
 LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordinary batch's

@@ -9,13 +9,14 @@ from scipy.linalg import lapack
 from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.threads import factoring
-from ..losses import SOFTMAX, CurvedLoss, balanced, softmax
+from ..losses import SOFTMAX, CurvedLoss, softmax
 from ..objective import Objective, weighted
 from ..scorer import linear_scores
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
 from .iterates import Iterates, Point
 from .line_search import best_lengths
+from .redundancy import balanced
 
 ROUNDING = 1e-12  # of the loss, as a share of it
 DAMPING = 1e-4  # the curvature added for each unit of gradient

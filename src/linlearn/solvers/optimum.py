@@ -8,13 +8,14 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
-from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX, balanced
+from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX
 from ..objective import Objective
 from ..training.step import Outcome, Step, Trainer
 from .costs import product_type
 from .evidence import PROVEN, RESTART, is_far
 from .hinge import minimise_hinge
 from .iterates import Iterates, Point
+from .redundancy import without_redundant_weight
 from .separation import partly_separable, separable
 from .smooth import minimise_smooth
 from .wide import is_wide, narrowed
@@ -52,18 +53,6 @@ def minimise(
         yield (step := Step(n, n, moved, there.loss, there.mistakes, step.weights, rule=rule))
         if ending := separable(objective, step):
             return ending
-
-
-def without_redundant_weight(
-    objective: Objective, weights: np.ndarray, stats: ColumnStatistics
-) -> np.ndarray:
-    """The same predictions, without the weight that only the penalty sees.
-
-    No solver moves the weight of a constant column, or what all the classes of a softmax share.
-    """
-    idle = weights[:, 1:] * ~stats.varies
-    weights = weights + np.column_stack([idle @ stats.mean, -idle])
-    return balanced(weights) if objective.loss is SOFTMAX else weights
 
 
 def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:

@@ -11,9 +11,10 @@ from scipy.linalg import lapack
 
 from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
-from ..losses import SOFTMAX, balanced
+from ..losses import SOFTMAX
 from ..objective import Objective
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
+from .redundancy import balanced
 
 
 @dataclass

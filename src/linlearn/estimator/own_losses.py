@@ -1,0 +1,54 @@
+"""Checking a user's own loss, and fitting it to two classes that share one score."""
+
+import numpy as np
+
+from ..losses import Array, Formula, Loss
+
+
+def compares_classes(loss: Loss) -> bool:
+    """Whether one class's score changes the slope of another's, as it does in softmax."""
+    scores = np.random.default_rng(0).normal(scale=2.0, size=(60, 2))
+    signs = np.resize([1.0, -1.0, -1.0, 1.0], (60, 2))
+    before, after = (loss.derivative(scores * [1, flip], signs)[:, 0] for flip in (1, -1))
+    return not np.array_equal(before, after)
+
+
+def on_one_score(loss: Loss) -> Loss:
+    """A loss that compares classes, for two classes that share a score: theirs are 0 and s."""
+
+    def both(formula: Formula, scores: Array, signs: Array) -> Array:
+        return formula(np.hstack([0 * scores, scores]), np.hstack([-signs, signs]))
+
+    return Loss(
+        lambda s, y: both(loss.value, s, y),
+        lambda s, y: both(loss.derivative, s, y)[:, 1:],
+        loss.name,
+    )
+
+
+def check_gradient(loss: Loss) -> float:
+    """Compare a loss's derivative with (value(s + h) − value(s − h)) / 2h on random scores.
+
+    Returns the largest error if they agree, and raises a ValueError that shows the worst
+    disagreement if they do not.
+    """
+    scores = np.random.default_rng(0).normal(scale=2.0, size=(60, 3))
+    signs = np.where(np.arange(60)[:, None] % 3 == np.arange(3), 1.0, -1.0)
+    claimed = np.asarray(loss.derivative(scores, signs))
+    if claimed.shape != scores.shape or np.shape(loss.value(scores, signs))[:1] != (60,):
+        raise ValueError(
+            "For scores of shape (samples, outputs), the derivative must have that shape and the "
+            "value a row for each sample. Do not sum or average over the samples."
+        )
+    h = 1e-6
+    rises = [loss.value(scores + e, signs) - loss.value(scores - e, signs) for e in h * np.eye(3)]
+    measured = np.stack([rise.reshape(60, -1).sum(axis=1) for rise in rises], axis=1) / (2 * h)
+    errors = np.abs(claimed - measured) / np.maximum(1.0, np.abs(measured))
+    worst = np.unravel_index(errors.argmax(), errors.shape)
+    if not errors[worst] < 1e-5:
+        raise ValueError(
+            f"The derivative of the {loss.name} loss does not match its value. At the score "
+            f"{scores[worst]:.4g} with sign {signs[worst]:+.0f} it gives {claimed[worst]:.4g}, "
+            f"but the slope of the value is {measured[worst]:.4g}. Check its sign and factors."
+        )
+    return float(errors[worst])
