@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +24,22 @@ from .support.errors import warn
 from .training.outliers import outlier_warning
 from .training.step import Outcome, Step, Trainer
 from .training.stopping import Verdict
+
+LOSS_NAMES = ("logistic", "softmax", "hinge", "squared_hinge", "squared")
+
+
+def loss_for_scores(loss: losses.Loss, outputs: int) -> losses.Loss:
+    """Two classes share one score, and more have one each. This fits the loss to that count."""
+    if loss.probabilities and loss.couples_classes != (outputs > 1):
+        return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
+    if outputs == 1 and loss.couples_classes is not False and compares_classes(loss):
+        return on_one_score(loss)
+    return loss
+
+
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    """A column for each class: softmax(s), or σ(−s) and σ(s) where two classes share a score."""
+    return losses.sigmoid(scores * [-1.0, 1.0]) if scores.shape[1] == 1 else losses.softmax(scores)
 
 
 @dataclass(repr=False, eq=False)
@@ -150,32 +166,30 @@ class LinearClassifier(Classifier):
     @property
     def predict_proba(self) -> Callable[[Any], np.ndarray]:
         """`predict_proba(X)`: each class's probability, for the logistic loss."""
-        if self.loss not in ("logistic", losses.LOGISTIC, losses.SOFTMAX):
+        if not self._chosen_loss().probabilities:
             raise AttributeError(
                 "Only the logistic loss gives probabilities. Use decision_function."
             )
 
         def predict_proba(X: Any) -> np.ndarray:
-            return self._fitted().scores(self._prepared(X), then=losses.probabilities)
+            return self._fitted().scores(self._prepared(X), then=probabilities)
 
         return predict_proba
 
     def _loss(self, outputs: int) -> losses.Loss:
-        loss = self.loss if isinstance(self.loss, losses.Loss) else losses.BY_NAME[self.loss]
-        if loss in (losses.LOGISTIC, losses.SOFTMAX):
-            return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
-        if outputs == 1 and loss not in losses.BY_NAME.values() and compares_classes(loss):
-            return on_one_score(loss)
-        return loss
+        return loss_for_scores(self._chosen_loss(), outputs)
+
+    def _chosen_loss(self) -> losses.Loss:
+        if isinstance(self.loss, losses.Loss):
+            return self.loss
+        require_choice("loss, if not an ll.Loss,", self.loss, LOSS_NAMES)
+        return losses.BY_NAME[self.loss]
 
     def _descends(self) -> bool:
         asks_for_steps = self.learning_rate != "auto" or self.batch_size or self.momentum
         return self.solver == "gd" or bool(asks_for_steps)
 
     def _check_settings(self) -> None:
-        if not isinstance(self.loss, losses.Loss):
-            names = ("logistic", "softmax", "hinge", "squared_hinge", "squared")
-            require_choice("loss, if not an ll.Loss,", self.loss, names)
         require_choice("solver", self.solver, ("auto", "gd"))
         require_number("l2", self.l2, zero=True, auto=True)
         require_number("tol", self.tol)
@@ -185,9 +199,8 @@ class LinearClassifier(Classifier):
         require_count("patience", self.patience)
         require_descent_settings(self)
         # A line search cannot survive a wrong derivative.
-        own = isinstance(self.loss, losses.Loss) and self.loss not in losses.BY_NAME.values()
-        if own and not self._descends():
-            check_gradient(cast(losses.Loss, self.loss))
+        if not self._chosen_loss().convex and not self._descends():
+            check_gradient(self._chosen_loss())
 
 
 @dataclass(repr=False, eq=False)

@@ -8,7 +8,6 @@ import numpy as np
 
 from .core.blocks import row_blocks, rows_of
 from .core.finite import non_finite_error, require_finite
-from .losses import BY_NAME, SOFTMAX
 from .objective import Evaluation, Objective, weighted
 from .solvers.evidence import RESTART, is_far
 from .support.errors import DivergenceError
@@ -159,7 +158,7 @@ class Descent:
     def _can_sweep(self) -> bool:
         """Whether each weight's update needs nothing but its own row's score."""
         objective = self.objective
-        one_score_each = objective.loss in BY_NAME.values() and objective.loss is not SOFTMAX
+        one_score_each = objective.loss.couples_classes is False
         return one_score_each and not (self.momentum or (self.precondition and objective.penalised))
 
     def _sweeper(self, rows: np.ndarray) -> Callable[[np.ndarray, slice], np.ndarray]:

@@ -1,53 +1,20 @@
-"""Losses: what each score costs, and how that cost changes with the score.
+"""The losses of classifiers: what each score costs, and how that cost changes with the score.
 
-`scores` is (samples, outputs). `signs` has the same shape: +1 for the sample's class, else −1.
+`scores` is (samples, outputs). `signs` has the same shape: +1 for the sample's class, else −1. A
+curvature is a second derivative, which Newton's method needs. Regression's loss is in its chapter.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 Array = np.ndarray
 Formula = Callable[[Array, Array], Array]
 
-
-@dataclass(frozen=True, repr=False)
-class Loss:
-    """A loss and its derivative with respect to the scores.
-
-    Attributes:
-        value: `value(scores, signs)` gives a loss for each score, or one for each sample.
-        derivative: `derivative(scores, signs)` gives ∂value/∂scores, in the shape of the scores.
-        name: How the loss is shown in plots and recorded in a saved model.
-    """
-
-    value: Formula
-    derivative: Formula
-    name: str = "custom"
-
-    def __repr__(self) -> str:
-        return f"Loss({self.name!r})"
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class CurvedLoss(Loss):
-    """A convex loss that also knows its second derivative, which Newton's method needs."""
-
-    curvature: Formula
-
-
-def squared(scores: Array, targets: Array) -> Array:
-    """(s − y)²: the loss of regression."""
-    return (scores - targets) ** 2
-
-
-def squared_derivative(scores: Array, targets: Array) -> Array:
-    return 2.0 * (scores - targets)
-
-
-def squared_curvature(scores: Array, targets: Array) -> Array:
-    return np.full_like(scores, 2.0)
+# e^−60 is as good as zero. Far below it lie the subnormal floats, which are many times slower.
+LARGEST_EXPONENT = 60.0
 
 
 def perceptron(scores: Array, signs: Array) -> Array:
@@ -83,7 +50,7 @@ def squared_hinge_curvature(scores: Array, signs: Array) -> Array:
 
 def sigmoid(scores: Array) -> Array:
     """σ(s) = 1 / (1 + e^−s): a score as a probability."""
-    return 1.0 / (1.0 + np.exp(np.minimum(-scores, 60.0)))  # capped, so that nothing overflows
+    return 1.0 / (1.0 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
 
 
 def logistic(scores: Array, signs: Array) -> Array:
@@ -102,19 +69,15 @@ def logistic_curvature(scores: Array, signs: Array) -> Array:
 
 def log_softmax(scores: Array) -> Array:
     shifted = scores - scores.max(axis=1, keepdims=True)  # the same answer, and e^x only of x ≤ 0
-    return shifted - np.log(np.exp(np.maximum(shifted, -60.0)).sum(axis=1, keepdims=True))
+    return shifted - np.log(
+        np.exp(np.maximum(shifted, -LARGEST_EXPONENT)).sum(axis=1, keepdims=True)
+    )
 
 
 def softmax(scores: Array) -> Array:
     """pₖ = e^sₖ / Σ e^s: a row of scores as probabilities."""
-    # Below e^−60 the processor would meet subnormal floats, which are many times slower.
-    powers = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -60.0))
+    powers = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -LARGEST_EXPONENT))
     return powers / powers.sum(axis=1, keepdims=True)
-
-
-def probabilities(scores: Array) -> Array:
-    """A column for each class, also where two classes share one score."""
-    return sigmoid(scores * [-1.0, 1.0]) if scores.shape[1] == 1 else softmax(scores)
 
 
 def cross_entropy(scores: Array, signs: Array) -> Array:
@@ -131,20 +94,53 @@ def cross_entropy_curvature(scores: Array, signs: Array) -> Array:
     return p * (1.0 - p)
 
 
-SQUARED = CurvedLoss(squared, squared_derivative, "squared", curvature=squared_curvature)
-PERCEPTRON = Loss(perceptron, perceptron_derivative, "perceptron")
-HINGE = Loss(hinge, hinge_derivative, "hinge")
-SQUARED_HINGE = CurvedLoss(
-    squared_hinge, squared_hinge_derivative, "squared_hinge", curvature=squared_hinge_curvature
-)
-LOGISTIC = CurvedLoss(logistic, logistic_derivative, "logistic", curvature=logistic_curvature)
-SOFTMAX = CurvedLoss(
-    cross_entropy, cross_entropy_derivative, "softmax", curvature=cross_entropy_curvature
-)
+def squared(scores: Array, signs: Array) -> Array:
+    """(1 − y·s)²: the squared hinge with no floor, so a margin above 1 costs too."""
+    return (1.0 - signs * scores) ** 2
 
-BY_NAME = {
-    loss.name: loss for loss in (SQUARED, PERCEPTRON, HINGE, SQUARED_HINGE, LOGISTIC, SOFTMAX)
-}
+
+def squared_derivative(scores: Array, signs: Array) -> Array:
+    return -2.0 * signs * (1.0 - signs * scores)
+
+
+def squared_curvature(scores: Array, signs: Array) -> Array:
+    return np.full_like(scores, 2.0)
+
+
+@dataclass(frozen=True, repr=False)
+class Loss:
+    """A loss and its derivative with respect to the scores.
+
+    Attributes:
+        value: `value(scores, signs)` gives a loss for each score, or one for each sample.
+        derivative: `derivative(scores, signs)` gives ∂value/∂scores, in the shape of the scores.
+        name: How the loss is shown in plots and recorded in a saved model.
+    """
+
+    value: Formula
+    derivative: Formula
+    name: str = "custom"
+    # What the loss declares about itself. Solvers ask only this, and never which loss it is.
+    _: KW_ONLY
+    convex: bool = False  # so a point with no gradient is the optimum
+    has_margin: bool = True  # without one, zero weights already have the lowest loss
+    quadratic: bool = False  # a parabola, whose curvature is the same everywhere
+    couples_classes: bool | None = None  # a slope depends on other classes' scores; None: unknown
+    curvature: Formula | None = None
+    largest_curvature: float = 0.5  # limits the stable learning rate; softmax's, if not known
+    corner: "Corner | None" = None
+    probabilities: Callable[[Array], Array] | None = None  # p(scores), if the loss is −log p
+
+    def __repr__(self) -> str:
+        return f"Loss({self.name!r})"
+
+
+class Corner(NamedTuple):
+    """What a solver uses in place of a loss that has a corner, and so no curvature."""
+
+    rounded: Callable[[float], Loss]  # the loss, with its corner rounded over some width
+    tangent: Callable[[float], Loss]  # a line under the loss, with that rounded loss's slope
+    curvature: Formula  # of the parabola that lies above the loss and touches it at this score
 
 
 def rounded_hinge(width: float) -> Loss:
@@ -153,10 +149,11 @@ def rounded_hinge(width: float) -> Loss:
     def share(scores: Array, signs: Array) -> Array:
         return np.minimum(hinge(scores, signs) / width, 1.0)
 
-    return CurvedLoss(
+    return Loss(
         lambda s, y: share(s, y) * (hinge(s, y) - share(s, y) * (width / 2)),
         lambda s, y: -y * share(s, y),
         "rounded_hinge",
+        convex=True,
         curvature=lambda s, y: (np.abs(1.0 - width / 2 - y * s) <= width / 2) / width,
     )
 
@@ -165,3 +162,67 @@ def hinge_tangent(width: float) -> Loss:
     """α·(1 − y·s), where α from 0 to 1 is the slope of the rounded hinge. Never above the hinge."""
     slope = rounded_hinge(width).derivative
     return Loss(lambda s, y: -y * slope(s, y) * hinge(s, y), slope, "hinge_tangent")
+
+
+def hinge_parabola_curvature(scores: Array, signs: Array, nearest: float = 1e-3) -> Array:
+    """On the corner it would be infinite, so no score counts as closer to it than `nearest`."""
+    return 0.5 / np.maximum(np.abs(1.0 - signs * scores), nearest)
+
+
+PERCEPTRON = Loss(
+    perceptron,
+    perceptron_derivative,
+    "perceptron",
+    convex=True,
+    couples_classes=False,
+    has_margin=False,
+)
+HINGE = Loss(
+    hinge,
+    hinge_derivative,
+    "hinge",
+    convex=True,
+    couples_classes=False,
+    corner=Corner(rounded_hinge, hinge_tangent, hinge_parabola_curvature),
+)
+SQUARED_HINGE = Loss(
+    squared_hinge,
+    squared_hinge_derivative,
+    "squared_hinge",
+    convex=True,
+    couples_classes=False,
+    curvature=squared_hinge_curvature,
+    largest_curvature=2.0,
+)
+LOGISTIC = Loss(
+    logistic,
+    logistic_derivative,
+    "logistic",
+    convex=True,
+    couples_classes=False,
+    curvature=logistic_curvature,
+    probabilities=sigmoid,
+)
+SOFTMAX = Loss(
+    cross_entropy,
+    cross_entropy_derivative,
+    "softmax",
+    convex=True,
+    couples_classes=True,
+    curvature=cross_entropy_curvature,
+    probabilities=softmax,
+)
+SQUARED = Loss(
+    squared,
+    squared_derivative,
+    "squared",
+    convex=True,
+    quadratic=True,
+    couples_classes=False,
+    curvature=squared_curvature,
+    largest_curvature=2.0,
+)
+
+BY_NAME = {
+    loss.name: loss for loss in (PERCEPTRON, HINGE, SQUARED_HINGE, LOGISTIC, SOFTMAX, SQUARED)
+}

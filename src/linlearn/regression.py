@@ -1,6 +1,6 @@
 """Linear regression: lower the mean squared error, exactly or by gradient descent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,20 @@ from .solvers.least_squares import LeastSquares
 from .support.checks import require_choice, require_descent_settings, require_number
 from .support.equations import listed
 from .training.step import Outcome, Step, Trainer
+
+
+def squared_error(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(s − y)², where s = W·x + b. Its mean over all samples and outputs is the MSE."""
+    return (scores - targets) ** 2
+
+
+def squared_error_derivative(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The slope ∂loss/∂s. By the chain rule, the MSE's gradient is the mean of slope·[1, x]."""
+    return 2.0 * (scores - targets)
+
+
+# It is the classifiers' squared loss, for targets other than ±1, and has the same traits.
+SQUARED_ERROR = replace(losses.SQUARED, value=squared_error, derivative=squared_error_derivative)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -133,7 +147,7 @@ class LinearRegression(Regressor):
         return descent
 
     def _loss(self, outputs: int) -> losses.Loss:
-        return losses.SQUARED
+        return SQUARED_ERROR
 
     def _asks_for_steps(self) -> bool:
         return bool(self.learning_rate != "auto" or self.epochs or self.batch_size)

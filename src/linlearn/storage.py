@@ -147,7 +147,7 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
 
 def _encode(setting: Any) -> Any:
     if isinstance(setting, Loss):
-        return {"loss": setting.name, "built_in": setting in BY_NAME.values()}
+        return {"loss": setting.name, "built_in": BY_NAME.get(setting.name) == setting}
     # JSON would turn the keys of class_weight into text.
     return {"pairs": list(setting.items())} if isinstance(setting, dict) else setting
 

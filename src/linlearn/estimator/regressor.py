@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import losses
 from ..core.finite import require_finite
 from ..support.checks import as_numbers, require_one_each
 from ..support.tagged import in_order, names_of
@@ -24,9 +23,9 @@ class Regressor(Model):
         """R² = 1 − MSE / variance of y, averaged over the outputs."""
         predicted = np.atleast_2d(self._fitted().scores(self._prepared(X)))
         Y = self._targets(y, self.scorer_, None, len(predicted))[0]
-        left = np.average(losses.squared(predicted, Y), axis=0, weights=sample_weight)
+        left = np.average((predicted - Y) ** 2, axis=0, weights=sample_weight)
         mean = np.average(Y, axis=0, weights=sample_weight)
-        total = np.average(losses.squared(mean, Y), axis=0, weights=sample_weight)
+        total = np.average((mean - Y) ** 2, axis=0, weights=sample_weight)
         return float(1 - np.divide(left, total, out=np.sign(left), where=total > 0).mean())
 
     @property

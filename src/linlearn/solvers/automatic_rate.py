@@ -54,8 +54,8 @@ def _clipped(whitening: Whitening) -> Callable[[np.ndarray], np.ndarray]:
 
 def stable_rate_advice(descent: Descent) -> str:
     objective, X = descent.objective, _a_batch(descent).astype(np.float64)
-    curvature = 2.0 if "squared" in objective.loss.name else 0.5  # the loss's largest curvature
-    curvature = curvature * _steepest(np.column_stack([np.ones(len(X)), X])) + np.max(objective.l2)
+    steepest = _steepest(np.column_stack([np.ones(len(X)), X]))
+    curvature = objective.loss.largest_curvature * steepest + np.max(objective.l2)
     size = float(np.square(X).mean(axis=0).max()) ** 0.5
     return rate_advice(1 / curvature, descent.rate, False, size)
 

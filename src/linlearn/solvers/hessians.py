@@ -7,7 +7,6 @@ from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
-from ..losses import HINGE, CurvedLoss
 from ..objective import Objective, weighted
 
 MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
@@ -20,10 +19,8 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
 
     def fill(rows: slice) -> tuple[()]:
         _, scores, signs, sample_weight = objective.batch(weights, rows)
-        if isinstance(loss, CurvedLoss):
-            curvature = loss.curvature(scores, signs)
-        elif loss is HINGE:  # of the parabola that lies above it and touches it at this score
-            curvature = 0.5 / np.maximum(np.abs(1 - signs * scores), 1e-3)
+        if formula := loss.corner.curvature if loss.corner else loss.curvature:
+            curvature = formula(scores, signs)
         else:  # measured across a margin's width, so that a corner counts too
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
             curvature = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.columns import ColumnStatistics
-from ..losses import HINGE, hinge_tangent, rounded_hinge
+from ..losses import Loss
 from ..objective import Objective
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .iterates import Iterates, Point
@@ -24,10 +24,12 @@ def minimise_hinge(
     While the same samples lie on the rounded part, the optimum moves in a straight line as the
     width shrinks. Following that line gives the next start and, at width zero, the answer.
     """
+    corner = objective.loss.corner
+    assert corner
     weights, lowest, drift, bound = start[0], start[1].loss, 0 * start[0], 0.0
     for stage in range(STAGES):
         width = SHRINK**-stage
-        smooth = replace(objective, loss=rounded_hinge(width))
+        smooth = replace(objective, loss=corner.rounded(width))
         if width < 0.01:
             smooth.dtype = np.float64
         method = newton if stage and newton_cost(smooth) < np.inf else minimise_smooth
@@ -36,14 +38,14 @@ def minimise_hinge(
         iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
         found, converged = last_iterate(iterates, guess)
         weights, drift = found, (found - weights) * (stage > 0)
-        sharp = replace(smooth, loss=HINGE)
+        sharp = replace(smooth, loss=objective.loss)
         tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
         best, here = min(tried, key=lambda point: point[1].loss)
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
             yield best, here, f"the hinge, rounded over a width of {width:.2g}"
         if width < 0.05 and (converged or not penalty_is_weak(objective, here, stats)):
-            bound = max(bound, _dual_bound(smooth, weights, stats, width))
+            bound = max(bound, _dual_bound(smooth, corner.tangent(width), weights, stats))
         gap = lowest - bound - NO_LOSS
         if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):
             return True
@@ -51,12 +53,12 @@ def minimise_hinge(
 
 
 def _dual_bound(
-    smooth: Objective, weights: np.ndarray, stats: ColumnStatistics, width: float
+    smooth: Objective, tangent: Loss, weights: np.ndarray, stats: ColumnStatistics
 ) -> float:
     """A value that the hinge's objective cannot go below, from a rounded one's optimum.
 
     Keep each row's slope α fixed. Then α·(1 − y·s) lies under the hinge everywhere, and has the
     rounded hinge's gradient at these weights. Its minimum is the SVM's dual objective at α.
     """
-    tangent = replace(smooth, loss=hinge_tangent(width), dtype=np.float64).evaluate(weights)
-    return tangent.loss - possible_gain(smooth, tangent, stats)
+    line = replace(smooth, loss=tangent, dtype=np.float64).evaluate(weights)
+    return line.loss - possible_gain(smooth, line, stats)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
-from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective
 from .evidence import is_flat
 from .iterates import Point
@@ -20,7 +19,9 @@ def quasi_newton(
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, tuple[Point, bool]]:
     """Ever lower points, for about `budget` passes. Returns the last, and whether it is optimal."""
     outputs, one_matrix, passes = len(start[0]), whitening_cost(objective), 0
-    by_class = budget == np.inf or objective.loss is SOFTMAX  # else Newton's method is the better
+    by_class = (
+        budget == np.inf or objective.loss.couples_classes
+    )  # else Newton's method is the better
     while passes < budget:
         # A better whitening is bought once the passes made have cost about as much.
         afforded = (3 * passes + 6 if one_matrix < 30 else passes) / one_matrix

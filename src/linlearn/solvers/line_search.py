@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..core.blocks import row_blocks, sum_over
-from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective, weighted
 from ..penalties import l2_gradient
 from ..scorer import all_scores
@@ -36,7 +35,7 @@ def best_lengths(
         )
 
     def per_length(slopes: np.ndarray) -> np.ndarray:
-        return slopes.sum(keepdims=True) if objective.loss is SOFTMAX else slopes
+        return slopes.sum(keepdims=True) if objective.loss.couples_classes else slopes
 
     # Keep a length that is too short and one that is too long, and close in between them.
     first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))

@@ -1,7 +1,6 @@
 """Newton's method: weights ← weights − H⁻¹·gradient, where H is the Hessian."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,7 +8,6 @@ from scipy.linalg import lapack
 from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.threads import factoring
-from ..losses import SOFTMAX, CurvedLoss, softmax
 from ..objective import Objective, weighted
 from ..scorer import linear_scores
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
@@ -31,7 +29,9 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
     good as zero, or stay small for several steps.
     """
     (weights, here), idle, confirmed = start, 0, 0
-    solve = _all_classes if objective.loss is SOFTMAX or is_small(objective) else _class_by_class
+    solve = (
+        _all_classes if objective.loss.couples_classes or is_small(objective) else _class_by_class
+    )
 
     def settled(tol: float, flattest: float) -> bool:
         return bool(gain <= tol * here.loss) and is_flat(objective, here, stats, tol, flattest)
@@ -70,16 +70,16 @@ def is_small(objective: Objective) -> bool:
     """Whether the Hessian of all the weights together costs next to nothing."""
     n, d = objective.X.shape
     size = (1 + d) * objective.targets.shape[1]
-    return isinstance(objective.loss, CurvedLoss) and (size**2 + 200) * (n + size) <= 1e7
+    return bool(objective.loss.curvature) and (size**2 + 200) * (n + size) <= 1e7
 
 
 def newton_cost(objective: Objective) -> float:
     """About how many passes over X a step costs; infinity if it cannot be made."""
     n, d = objective.X.shape
     rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]
-    if not isinstance(objective.loss, CurvedLoss) or objective.targets.size > MAX_SIZE:
+    if not objective.loss.curvature or objective.targets.size > MAX_SIZE:
         return np.inf
-    if objective.loss is SOFTMAX:
+    if objective.loss.couples_classes:
         side = (1 + d) * outputs
         return 3 + in_passes(objective, side, n) if side**2 <= MAX_SIZE else np.inf
     if min(rows, d) * d > MAX_SIZE:
@@ -99,7 +99,7 @@ def _all_classes(
     objective: Objective, stats: ColumnStatistics, weights: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """H⁻¹·gradient, with the Hessian of all the weights together."""
-    (outputs, width), loss = weights.shape, cast(CurvedLoss, objective.loss)
+    (outputs, width), loss = weights.shape, objective.loss
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
     for rows in row_blocks(len(objective.X), weights.size, size=2**20):
         Z, scores = (
@@ -107,16 +107,18 @@ def _all_classes(
             linear_scores(objective.X[rows], weights),
         )
         shares = weighted(Z, objective.sample_weight_of(rows)).T
-        if loss is SOFTMAX:  # raising one class's probability lowers the others'
-            p = softmax(scores).T[:, None]
+        if (
+            loss.couples_classes and loss.probabilities
+        ):  # raising one class's probability lowers the others'
+            p = loss.probabilities(scores).T[:, None]
             pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
             H -= pairs.reshape(H.shape)
-        else:
+        elif loss.curvature:
             curvature = loss.curvature(scores, objective.targets[rows].astype(float))
             for k in own:
                 H[k, :, k] += np.dot(shares * curvature[:, k], Z)
     H /= len(objective.X)
-    if loss is SOFTMAX:
+    if loss.couples_classes:
         # p·(1 − p) is p times the other classes' probabilities; so written, nothing cancels.
         H[own, :, own] = 0.0
         H[own, :, own] = -H.sum(axis=2)
@@ -130,7 +132,7 @@ def _all_classes(
     np.fill_diagonal(square, 1 + 1e-13)
     solved = factoring(square, lambda: lapack.dgesv(square, unit * gradient.ravel())[2])
     move = (unit * solved).reshape(outputs, width)
-    return balanced(move) if loss is SOFTMAX else move
+    return balanced(move) if loss.couples_classes else move
 
 
 def _class_by_class(

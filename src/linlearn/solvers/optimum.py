@@ -8,7 +8,6 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
-from ..losses import BY_NAME, HINGE, LOGISTIC, PERCEPTRON, SOFTMAX
 from ..objective import Objective
 from ..training.step import Outcome, Step, Trainer
 from .costs import product_type
@@ -56,18 +55,18 @@ def minimise(
 
 
 def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:
-    built_in, (weights, here) = objective.loss in BY_NAME.values(), start
+    convex, (weights, here) = objective.loss.convex, start
     if weights.any():
         # A convex loss has one optimum. An own loss may have several, and so keeps a fair start.
         zeros = 0 * weights, objective.evaluate(0 * weights)
-        if is_far(here.loss, zeros[1].loss) or (built_in and here.loss >= zeros[1].loss):
+        if is_far(here.loss, zeros[1].loss) or (convex and here.loss >= zeros[1].loss):
             yield *(start := zeros), RESTART
         elif not np.array_equal(
             tidy := without_redundant_weight(objective, weights, stats), weights
         ):
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
-    method = minimise_hinge if objective.loss is HINGE else minimise_smooth
-    other = built_in and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
+    method = minimise_hinge if objective.loss.corner else minimise_smooth
+    other = convex and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
     if other:
         inner, restore = other
         weights = np.zeros((len(weights), 1 + inner.X.shape[1]))
@@ -99,9 +98,9 @@ def _ending(
     objective: Objective, step: Step, stats: ColumnStatistics, tol: float, converged: bool
 ) -> Outcome:
     """Say what is known of the last weights, and no more."""
-    loss, weights, built_in = objective.loss, step.weights, objective.loss in BY_NAME.values()
+    loss, weights, convex = objective.loss, step.weights, objective.loss.convex
     reached = f"{step.loss:.6g}, in {step.number} step{'s' * (step.number != 1)}"
-    if not weights.any() and (loss is PERCEPTRON or not built_in):
+    if not weights.any() and not (convex and loss.has_margin):
         message = (
             "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "
             "as the hinge has, or descend with a numeric learning_rate."
@@ -109,7 +108,7 @@ def _ending(
         return Outcome(weights, "stalled", message, warn=True)
     if ending := separable(objective, step):
         return ending
-    may_grow = loss in (LOGISTIC, SOFTMAX) and not objective.penalised
+    may_grow = loss.probabilities is not None and not objective.penalised
     grows = may_grow and partly_separable(objective, weights, stats)
     if grows:
         message = (
@@ -119,13 +118,13 @@ def _ending(
         return Outcome(weights, "separable", message, warn=True)
     if not converged:
         cause = "Rounding hides the way on: use a larger l2, or drop extreme values and offsets."
-        if not built_in:
+        if not convex:
             cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
         message = f"The loss stopped falling at {reached}, and may be above its optimum. {cause}"
         return Outcome(weights, "stalled", message, warn=True)
-    if not built_in or grows is None:
+    if not convex or grows is None:
         doubt = "An own loss may have lower valleys elsewhere."
-        if built_in:
+        if convex:
             doubt = "With no penalty, some weights may have no best value; that was not checked."
         message = f"The gradient vanished at a loss of {reached}. {doubt}"
         return Outcome(weights, "converged", message)

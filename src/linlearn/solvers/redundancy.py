@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..core.columns import ColumnStatistics
-from ..losses import SOFTMAX
 from ..objective import Objective
 
 
@@ -21,4 +20,4 @@ def without_redundant_weight(
     """
     idle = weights[:, 1:] * ~stats.varies
     weights = weights + np.column_stack([idle @ stats.mean, -idle])
-    return balanced(weights) if objective.loss is SOFTMAX else weights
+    return balanced(weights) if objective.loss.couples_classes else weights

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.columns import ColumnStatistics
-from ..losses import SOFTMAX
 from ..objective import Evaluation, Objective
 from .evidence import penalty_is_weak
 from .iterates import Iterates, Point
@@ -23,7 +22,7 @@ def minimise_smooth(
             start = yield from _head_start(objective, start, stats)
         # L-BFGS has cheap steps and Newton few. Easy data is done before Newton would pay off.
         cost = newton_cost(objective)
-        budget = (3 if objective.loss is SOFTMAX else 0.6) * cost
+        budget = (3 if objective.loss.couples_classes else 0.6) * cost
         start, converged = yield from quasi_newton(objective, start, stats, tol, budget)
         # With little or no penalty, only the Hessian shows the directions that are nearly flat.
         weak = penalty_is_weak(objective, start[1], stats)

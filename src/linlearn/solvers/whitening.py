@@ -11,7 +11,6 @@ from scipy.linalg import lapack
 
 from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
-from ..losses import SOFTMAX
 from ..objective import Objective
 from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
 from .redundancy import balanced
@@ -69,7 +68,7 @@ def whiten(
         return ()
 
     sum_over(range(len(T)), fill, heavy=d > 100)
-    return Whitening(stats, T, for_softmax=objective.loss is SOFTMAX)
+    return Whitening(stats, T, for_softmax=bool(objective.loss.couples_classes))
 
 
 def whitening_cost(objective: Objective) -> float:

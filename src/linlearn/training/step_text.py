@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..losses import LOGISTIC, SOFTMAX, sigmoid, softmax
 from ..penalties import l2_penalty
 from ..scorer import linear_scores
 from ..support.equations import NOISE, number, terms_shown
@@ -102,8 +101,8 @@ def _loss_and_slopes(
         [f"targets y = {array(targets.T)}"],
         "∂loss/∂s" if seen.classifies else "2·(s − y)",
     )
-    if seen.loss in (LOGISTIC, SOFTMAX):  # the textbook writes these with targets of 0 and 1
-        name, p = ("softmax", softmax(scores)) if seen.loss is SOFTMAX else ("σ", sigmoid(scores))
+    if seen.loss.probabilities:  # the textbook writes these losses with targets of 0 and 1
+        name, p = "softmax" if seen.loss.couples_classes else "σ", seen.loss.probabilities(scores)
         lines = [
             f"probabilities p = {name}(s) = {array(p.T)}",
             f"targets y = {array(targets.T > 0)}",
