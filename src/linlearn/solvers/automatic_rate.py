@@ -7,8 +7,9 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..descent import Descent, rate_advice
+from .costs import whitening_cost
 from .redundancy import without_redundant_weight
-from .whitening import Whitening, whiten, whitening_cost
+from .whitening import Whitening, whiten
 
 LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordinary batch's
 

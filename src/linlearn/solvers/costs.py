@@ -1,9 +1,47 @@
-"""What each method costs, and so which one a problem gets."""
+"""What each method costs, and so which one a problem gets. A wrong guess here only costs time.
+
+Costs are counted in passes over X. The constants come from timings on two cores.
+"""
 
 import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..core.scores import WORTH_FLOAT32
+from ..objective import Objective
+
+# Memory, in numbers.
+MAX_SIZE = 20_000_000  # in the matrices that are held at once: 160 MB
+MAX_COPY = 4_000_000  # in an X that may be copied whole: 32 MB
+PRODUCT_BLOCK = 2**20  # in a block that is multiplied by itself, which BLAS does best in bulk
+
+# Time, in the multiplications that a large matrix product makes meanwhile.
+NEGLIGIBLE = 1e7  # a fraction of a millisecond, and also the fixed cost of one factorisation
+PASS_OVERHEAD = 5e6  # the fixed cost of a pass, in calls to NumPy
+PER_VALUE, PER_OUTPUT = 20, 4  # of a pass: to read a value of X, and to use it for each output
+PER_ROW = 40  # a row's loss and slopes cost as much as this many more features
+TO_STANDARDISE = 400  # one value, on its way into a Hessian
+SMALL_PER_ROW = 200  # the work on each row of a small Hessian, besides its products
+NEWTON_PASSES = 3  # in each step: for the curvatures, the new gradient and the line search
+
+# L-BFGS goes first, for this share of a Newton step's cost. It gets more where classes are
+# coupled, because Newton's method then needs more steps and cannot share them among the cores.
+LBFGS_SHARE, LBFGS_SHARE_IF_COUPLED = 0.6, 3.0
+SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but renews the whitening
+CHEAP_WHITENING = 30  # passes; such a matrix soon pays for itself, so it is formed earlier
+MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
+FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
+ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
+
+# A fit to a sample of the rows comes first, where there are this many in all and for each weight.
+PLENTY_OF_ROWS, PLENTY_PER_WEIGHT = 20_000, 100
+SAMPLE_STRIDE, SAMPLE_NUMBERS = 17, 1_200_000  # the sample is a small share of X, and at most 10 MB
+
+# Wide data is solved in the span of its samples, which takes an eigendecomposition of their square.
+WIDE_FEATURES, WIDE_SAMPLES = 200, 3000  # the fewest features, and the most samples, worth that
+
+# float32 keeps seven digits, so it needs means within this many deviations of zero, and scales
+# whose squares stay far from its limits.
+FLOAT32_OFFSET, FLOAT32_SCALE = 100, 1e9
 
 
 def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
@@ -11,8 +49,85 @@ def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
     if X.dtype not in (np.uint8, np.float32) or X.size < WORTH_FLOAT32:
         return np.float64
     safe = stats is None or (
-        (np.abs(stats.mean * stats.unit) < 100).all()
+        (np.abs(stats.mean * stats.unit) < FLOAT32_OFFSET).all()
         and not stats.has_outliers.any()
-        and 1e-9 < stats.scale.min() <= stats.scale.max() < 1e9
+        and 1 / FLOAT32_SCALE < stats.scale.min() <= stats.scale.max() < FLOAT32_SCALE
     )
     return np.float32 if safe else np.float64
+
+
+def is_small(objective: Objective) -> bool:
+    """Whether the Hessian of all the weights together costs next to nothing."""
+    n, d = objective.X.shape
+    size = (1 + d) * objective.targets.shape[1]
+    return bool(objective.loss.curvature) and (size**2 + SMALL_PER_ROW) * (n + size) <= NEGLIGIBLE
+
+
+def is_wide(objective: Objective) -> bool:
+    """Whether to solve in the span of the samples."""
+    n, d = objective.X.shape
+    return objective.penalised and d >= max(2 * n, WIDE_FEATURES) and n <= WIDE_SAMPLES
+
+
+def head_start_stride(objective: Objective) -> int | None:
+    """Every how many rows to take for a first fit; None if there are too few to sample."""
+    n, d = objective.X.shape
+    if n <= max(PLENTY_OF_ROWS, PLENTY_PER_WEIGHT * (1 + d)):
+        return None
+    return max(SAMPLE_STRIDE, n * d // SAMPLE_NUMBERS | 1)  # odd, because classes may alternate
+
+
+def newton_cost(objective: Objective) -> float:
+    """The cost of one step; infinity if it cannot be made."""
+    n, d = objective.X.shape
+    rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]  # those with curvature
+    if not objective.loss.curvature or objective.targets.size > MAX_SIZE:
+        return np.inf
+    if objective.loss.couples_classes:
+        side = (1 + d) * outputs
+        return NEWTON_PASSES + _square_cost(objective, side, n) if side**2 <= MAX_SIZE else np.inf
+    if min(rows, d) * d > MAX_SIZE:
+        return np.inf
+    return NEWTON_PASSES + outputs * _square_cost(objective, min(rows, d), max(rows, d))
+
+
+def lbfgs_budget(objective: Objective) -> float:
+    """The passes that L-BFGS may make before Newton's method takes over."""
+    share = LBFGS_SHARE_IF_COUPLED if objective.loss.couples_classes else LBFGS_SHARE
+    return share * newton_cost(objective)
+
+
+def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
+    """How many whitening matrices to form after so many passes, and how long to run with them.
+
+    A matrix is formed once the passes made have cost about as much as it will.
+    """
+    outputs, cost, budget = (
+        objective.targets.shape[1],
+        whitening_cost(objective),
+        lbfgs_budget(objective),
+    )
+    afforded = (3 * passes + SHORTEST_RUN if cost < CHEAP_WHITENING else passes) / cost
+    # For classes that learn apart, a matrix each costs as much as Newton's method, which is better.
+    by_class = budget == np.inf or objective.loss.couples_classes
+    matrices = outputs if passes and outputs <= afforded and by_class else int(afforded >= 1)
+    length = max(matrices and matrices * cost, passes / 3)
+    return matrices, int(max(SHORTEST_RUN, min(length, LONGEST_RUN, budget - passes)))
+
+
+def whitening_cost(objective: Objective) -> float:
+    """The cost of one whitening matrix; infinity if it is too large."""
+    n, d = objective.X.shape
+    return _square_cost(objective, d, min(n, sample_size(d))) if d * d <= MAX_SIZE else np.inf
+
+
+def sample_size(d: int) -> int:
+    """How many rows to estimate a Hessian from: enough, or as many as cost next to nothing."""
+    return max(ROWS_PER_FEATURE * d, int(2 * NEGLIGIBLE) // (d + PER_VALUE) ** 2)
+
+
+def _square_cost(objective: Objective, side: int, depth: int) -> float:
+    """The cost of forming a square from `depth` vectors, and factoring it."""
+    (n, d), outputs = objective.X.shape, objective.targets.shape[1]
+    square = side * (depth * (side + TO_STANDARDISE) + 2 * side**2) + NEGLIGIBLE
+    return square / (n * (d + PER_ROW) * (PER_VALUE + PER_OUTPUT * outputs) + PASS_OVERHEAD)

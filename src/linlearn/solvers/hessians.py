@@ -8,8 +8,8 @@ from scipy.linalg import lapack
 from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
+from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
 
-MAX_SIZE = 20_000_000  # numbers in the matrices that are held at once
 LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing by zero
 
 
@@ -32,19 +32,6 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
     return result
 
 
-def sample_size(d: int) -> int:
-    """How many rows are enough to estimate a Hessian."""
-    return max(8 * d, 20_000_000 // (d + 20) ** 2)
-
-
-def in_passes(objective: Objective, side: int, depth: int) -> float:
-    """The cost of forming a square from `depth` vectors and factoring it, in passes over X."""
-    (n, d), outputs = objective.X.shape, objective.targets.shape[1]
-    return (side * (depth * (side + 400) + 2 * side**2) + 1e7) / (
-        n * (d + 40) * (20 + 4 * outputs) + 5e6
-    )
-
-
 @dataclass
 class Hessian:
     """ZᵀZ + diag(ridge), where Z is some rows of X, standardised and scaled by `roots`."""
@@ -63,7 +50,7 @@ class Hessian:
     def root(self) -> np.ndarray:
         """The triangle R with RᵀR = H."""
         H = np.diag(self.ridge)
-        for part in row_blocks(len(self.rows), len(H), size=2**20):
+        for part in row_blocks(len(self.rows), len(H), PRODUCT_BLOCK):
             Z = self._Z(part, self.objective.dtype)
             H += np.dot(Z.T, Z)
         np.fill_diagonal(H, H.diagonal() * (1 + 30 * np.finfo(self.objective.dtype).eps))
@@ -75,7 +62,9 @@ class Hessian:
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """H⁻¹·gradient."""
         weak_ridge = self.ridge[1:].min() < 1e-9 * self.roots @ self.roots
-        if len(self.rows) > 0.7 * len(gradient) or (weak_ridge and len(gradient) ** 2 < MAX_SIZE):
+        if len(self.rows) > FEW_ROWS * len(gradient) or (
+            weak_ridge and len(gradient) ** 2 < MAX_SIZE
+        ):
             return lapack.dpotrs(self.root(), gradient)[0]
         # Fewer rows than features: Woodbury's identity needs only a square of the rows. It
         # divides by the ridge, and so needs one that is more than rounding.

@@ -7,9 +7,10 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..losses import Loss
 from ..objective import Objective
+from .costs import newton_cost
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .iterates import Iterates, Point
-from .newton import newton, newton_cost
+from .newton import newton
 from .smooth import last_iterate, minimise_smooth
 
 SHRINK = 3.0  # of the rounded part's width, from one stage to the next

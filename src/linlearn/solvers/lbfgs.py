@@ -9,26 +9,19 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
 from ..objective import Evaluation, Objective
+from .costs import lbfgs_budget, next_lbfgs_run
 from .evidence import is_flat
 from .iterates import Point
-from .whitening import Whitening, whiten, whitening_cost
+from .whitening import Whitening, whiten
 
 
 def quasi_newton(
-    objective: Objective, start: Point, stats: ColumnStatistics, tol: float, budget: float
+    objective: Objective, start: Point, stats: ColumnStatistics, tol: float
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, tuple[Point, bool]]:
-    """Ever lower points, for about `budget` passes. Returns the last, and whether it is optimal."""
-    outputs, one_matrix, passes = len(start[0]), whitening_cost(objective), 0
-    by_class = (
-        budget == np.inf or objective.loss.couples_classes
-    )  # else Newton's method is the better
-    while passes < budget:
-        # A better whitening is bought once the passes made have cost about as much.
-        afforded = (3 * passes + 6 if one_matrix < 30 else passes) / one_matrix
-        matrices = outputs if passes and outputs <= afforded and by_class else int(afforded >= 1)
-        length = int(
-            min(max(6, matrices and matrices * one_matrix, passes / 3), 60, max(6, budget - passes))
-        )
+    """Ever lower points, for a budget of passes. Returns the last, and whether it is optimal."""
+    passes = 0
+    while passes < lbfgs_budget(objective):
+        matrices, length = next_lbfgs_run(objective, passes)
         whitening = with_one_blas_thread(partial(whiten, objective, start[0], stats, matrices))
         run = partial(_lbfgs, objective, start, whitening, length, tol)
         points, converged = with_one_blas_thread(run)

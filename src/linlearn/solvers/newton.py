@@ -10,8 +10,9 @@ from ..core.columns import ColumnStatistics
 from ..core.threads import factoring
 from ..objective import Objective, weighted
 from ..scorer import linear_scores
+from .costs import MANY_FEATURES, PRODUCT_BLOCK, is_small
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
-from .hessians import LEAST_CURVATURE, MAX_SIZE, class_hessian, curvatures, in_passes
+from .hessians import LEAST_CURVATURE, class_hessian, curvatures
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .redundancy import balanced
@@ -66,27 +67,6 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
     return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, stats, tol)
 
 
-def is_small(objective: Objective) -> bool:
-    """Whether the Hessian of all the weights together costs next to nothing."""
-    n, d = objective.X.shape
-    size = (1 + d) * objective.targets.shape[1]
-    return bool(objective.loss.curvature) and (size**2 + 200) * (n + size) <= 1e7
-
-
-def newton_cost(objective: Objective) -> float:
-    """About how many passes over X a step costs; infinity if it cannot be made."""
-    n, d = objective.X.shape
-    rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]
-    if not objective.loss.curvature or objective.targets.size > MAX_SIZE:
-        return np.inf
-    if objective.loss.couples_classes:
-        side = (1 + d) * outputs
-        return 3 + in_passes(objective, side, n) if side**2 <= MAX_SIZE else np.inf
-    if min(rows, d) * d > MAX_SIZE:
-        return np.inf
-    return 3 + outputs * in_passes(objective, min(rows, d), max(rows, d))
-
-
 def _damping(gradient: np.ndarray) -> np.ndarray:
     """A little curvature for each class, so that a direction with none still gives a finite step.
 
@@ -101,7 +81,7 @@ def _all_classes(
     """H⁻¹·gradient, with the Hessian of all the weights together."""
     (outputs, width), loss = weights.shape, objective.loss
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
-    for rows in row_blocks(len(objective.X), weights.size, size=2**20):
+    for rows in row_blocks(len(objective.X), weights.size, PRODUCT_BLOCK):
         Z, scores = (
             stats.standard_rows(objective.X[rows]),
             linear_scores(objective.X[rows], weights),
@@ -148,5 +128,5 @@ def _class_by_class(
         move[k] = hessian.solve(gradient[k])
         return ()
 
-    sum_over(range(len(weights)), fill, heavy=objective.X.shape[1] > 100)
+    sum_over(range(len(weights)), fill, heavy=objective.X.shape[1] > MANY_FEATURES)
     return move

@@ -10,17 +10,16 @@ from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..objective import Objective
 from ..training.step import Outcome, Step, Trainer
-from .costs import product_type
+from .costs import MAX_COPY, is_wide, product_type
 from .evidence import PROVEN, RESTART, is_far
 from .hinge import minimise_hinge
 from .iterates import Iterates, Point
 from .redundancy import without_redundant_weight
 from .separation import partly_separable, separable
 from .smooth import minimise_smooth
-from .wide import is_wide, narrowed
+from .wide import narrowed
 
 MAX_EPOCHS = 5000
-MAX_COPY = 4_000_000  # numbers of X
 
 
 def minimise(

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..objective import Evaluation, Objective
+from .costs import head_start_stride, is_small, newton_cost
 from .evidence import penalty_is_weak
 from .iterates import Iterates, Point
 from .lbfgs import quasi_newton
-from .newton import is_small, newton, newton_cost
+from .newton import newton
 
 
 def minimise_smooth(
@@ -18,15 +19,13 @@ def minimise_smooth(
 ) -> Iterates:
     """Ever lower points, until the objective is within about `tol` of its minimum."""
     if not is_small(objective):
-        if len(objective.X) > max(20_000, 100 * start[0].shape[1]) and not start[0].any():
-            start = yield from _head_start(objective, start, stats)
+        if (stride := head_start_stride(objective)) and not start[0].any():
+            start = yield from _head_start(objective, start, stats, stride)
         # L-BFGS has cheap steps and Newton few. Easy data is done before Newton would pay off.
-        cost = newton_cost(objective)
-        budget = (3 if objective.loss.couples_classes else 0.6) * cost
-        start, converged = yield from quasi_newton(objective, start, stats, tol, budget)
+        start, converged = yield from quasi_newton(objective, start, stats, tol)
         # With little or no penalty, only the Hessian shows the directions that are nearly flat.
         weak = penalty_is_weak(objective, start[1], stats)
-        if (converged and not weak) or cost == np.inf:
+        if (converged and not weak) or newton_cost(objective) == np.inf:
             return converged
         if weak:
             objective = replace(objective, dtype=np.float64)
@@ -35,10 +34,9 @@ def minimise_smooth(
 
 
 def _head_start(
-    objective: Objective, start: Point, stats: ColumnStatistics
+    objective: Objective, start: Point, stats: ColumnStatistics, stride: int
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point]:
     """Where rows are plentiful, the optimum for a sample of them is most of the way there."""
-    stride = max(17, objective.X.size // 1_200_000 | 1)
     sample, zeros = objective.subset(np.arange(0, len(objective.X), stride)), start[0]
     iterates = minimise_smooth(sample, (zeros, sample.evaluate(zeros)), stats, 1e-4)
     weights, _ = last_iterate(iterates, zeros, limit=20)

@@ -12,7 +12,8 @@ from scipy.linalg import lapack
 from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective
-from .hessians import MAX_SIZE, class_hessian, curvatures, in_passes, sample_size
+from .costs import MANY_FEATURES, MAX_SIZE, sample_size
+from .hessians import class_hessian, curvatures
 from .redundancy import balanced
 
 
@@ -67,11 +68,5 @@ def whiten(
         T[k] = lapack.dtrtri(class_hessian(objective, curvature[:, k], stats, stride).root())[0]
         return ()
 
-    sum_over(range(len(T)), fill, heavy=d > 100)
+    sum_over(range(len(T)), fill, heavy=d > MANY_FEATURES)
     return Whitening(stats, T, for_softmax=bool(objective.loss.couples_classes))
-
-
-def whitening_cost(objective: Objective) -> float:
-    """About how many passes over X one matrix T costs."""
-    n, d = objective.X.shape
-    return in_passes(objective, d, min(n, sample_size(d))) if d * d <= MAX_SIZE else np.inf

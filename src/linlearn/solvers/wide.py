@@ -13,13 +13,7 @@ from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective
 from ..penalties import sparing_the_bias
-
-MAX_SAMPLES = 3000
-
-
-def is_wide(objective: Objective) -> bool:
-    n, d = objective.X.shape
-    return objective.penalised and d >= max(2 * n, 200) and n <= MAX_SAMPLES
+from .costs import PRODUCT_BLOCK
 
 
 def narrowed(
@@ -30,7 +24,7 @@ def narrowed(
     None if one huge column or value drowns the rest in the inner products.
     """
     X, unit = objective.X, _units(objective)
-    bands = row_blocks(X.shape[1], len(X), size=2**19)
+    bands = row_blocks(X.shape[1], len(X), PRODUCT_BLOCK // 2)
 
     def scaled(columns: slice) -> np.ndarray:
         Z = X[:, columns] - stats.mean[columns]
