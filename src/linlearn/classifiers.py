@@ -17,7 +17,7 @@ from .estimator.streams import follow_columns, remember_columns
 from .penalties import sparing_the_bias
 from .solvers.automatic_rate import choose_rate, stable_rate_advice
 from .solvers.costs import product_type
-from .solvers.optimum import minimise
+from .solvers.optimum import DEFAULT_TOL, minimise
 from .solvers.separation import separable
 from .support.checks import require_choice, require_count, require_descent_settings, require_number
 from .support.errors import warn
@@ -25,6 +25,9 @@ from .training.outliers import outlier_warning
 from .training.step import Outcome, Step, Trainer
 from .training.stopping import Verdict
 
+# The default penalty's strength, and the row length from which it grows. They were chosen for
+# their accuracy on the tables and pictures that docs/performance.md marks.
+WEAKEST, STRONGEST, LONG_ROW = 2.0, 1000.0, 100
 LOSS_NAMES = ("logistic", "softmax", "hinge", "squared_hinge", "squared")
 
 
@@ -75,7 +78,7 @@ class LinearClassifier(Classifier):
     batch_size: int | None = None
     momentum: float = 0.0
     epochs: int | None = None
-    tol: float = 1e-7
+    tol: float = DEFAULT_TOL
     class_weight: dict[Any, float] | str | None = None
     patience: int | None = None
     shuffle: bool = True
@@ -224,5 +227,5 @@ def default_penalty(stats: ColumnStatistics) -> np.ndarray:
     has hundreds of values that differ from their columns' medians, because so many repeat each
     other, as pixels do. A long row of word counts is mostly zeros, and needs no more.
     """
-    strength = min(max((stats.share.sum() / 100) ** 2, 2.0), 1000.0)
+    strength = min(max((stats.share.sum() / LONG_ROW) ** 2, WEAKEST), STRONGEST)
     return strength / stats.count * stats.typical**2

@@ -12,11 +12,13 @@ import numpy as np
 from .threads import core_count, in_threads, with_one_blas_thread
 
 BLOCK_SIZE = 96 * 1024  # numbers: 768 kB of float64
-WORTH_THREADS = 8  # blocks
+WORTH_THREADS = 8  # blocks; fewer are done before a thread has started
+FEWEST_ROWS = 16  # in a block; with fewer, reading the weights costs as much as reading the rows
+LONGEST_RUN = 16  # blocks that a thread takes at once; few, so that Ctrl-C is soon heard
 
 
 def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
-    height = max(size // max(width, 1), 16)
+    height = max(size // max(width, 1), FEWEST_ROWS)
     if n_rows <= height:
         return [slice(0, n_rows)]
     return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
@@ -37,8 +39,7 @@ def sum_over(
     if heavy is False or len(blocks) < (2 if heavy else WORTH_THREADS):
         return _add(map(measure, blocks))
     # The runs are added in order, so the result does not depend on which thread is quicker.
-    # They are short, so that Ctrl-C is soon heard.
-    length = 1 if heavy else min(len(blocks) // WORTH_THREADS, 16)
+    length = 1 if heavy else min(len(blocks) // WORTH_THREADS, LONGEST_RUN)
     runs = [blocks[start : start + length] for start in range(0, len(blocks), length)]
     total: list[Any] = []
 

@@ -1,4 +1,7 @@
-"""Standard units, z = (x − mean) / scale, as a change of coordinates that X never sees."""
+"""Column statistics, and the standard units z = (x − mean) / scale that they define.
+
+Weights and gradients are converted between the two units. X itself is never standardised whole.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +12,10 @@ import numpy as np
 from .blocks import row_blocks, sum_over
 from .finite import non_finite_error
 from .spread import ROUNDING, measure_spread
+
+OUTLYING = 10  # a variance this many times that of the ordinary rows comes from a few far values
+EXACT_ROWS = 256  # sums of this many squared bytes are exact in float32
+WIDE_PIXELS = 256  # columns; with fewer, blocks of so few rows are too small to be quick
 
 
 @dataclass
@@ -80,14 +87,14 @@ def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnSt
     mean, variance = _mean_and_variance(X, sample_weight)
     median, spread, share = measure_spread(X, sample_weight, count, variance > 0)
     ordinary = 2 * share * spread**2  # about the variance of bell-shaped data with this spread
-    outliers = (variance > 10 * ordinary) & (share > 0)
+    outliers = (variance > OUTLYING * ordinary) & (share > 0)
     mean, variance = np.where(outliers, median, mean), np.where(outliers, ordinary, variance)
     return ColumnStatistics(count, mean, variance, spread, share, outliers)
 
 
 def _mean_and_variance(X: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, np.ndarray]:
     # Differences from a real row stay small however far the data is from zero.
-    pixels = X.dtype.itemsize == 1 and X.shape[1] >= 256 and sample_weight is None
+    pixels = X.dtype.itemsize == 1 and X.shape[1] >= WIDE_PIXELS and sample_weight is None
     dtype = np.float32 if pixels else np.float64
     origin = X[0 if sample_weight is None else sample_weight.argmax()].astype(dtype)
 
@@ -97,8 +104,7 @@ def _mean_and_variance(X: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, n
         total = np.dot(share, gaps).astype(np.float64)
         return total, np.dot(share, np.square(gaps, out=gaps)).astype(np.float64)
 
-    # Sums of up to 256 squared bytes are exact in float32.
-    blocks = row_blocks(len(X), 1, size=256) if pixels else row_blocks(*X.shape)
+    blocks = row_blocks(len(X), 1, EXACT_ROWS) if pixels else row_blocks(*X.shape)
     total, squares = sum_over(blocks, sums)
     if not np.isfinite(squares).all():
         raise non_finite_error(X)

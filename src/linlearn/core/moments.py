@@ -16,8 +16,16 @@ from .blocks import BLOCK_SIZE, row_blocks, sum_over
 from .finite import non_finite_error
 from .threads import factoring
 
-MAX_RANK = 15_000  # of min(samples, features): the stand-in is a square of this side
+MAX_RANK = 15_000  # of min(samples, features): the table is a square of this side
 SMALL = 8192  # numbers; up to here, factoring the data itself is the quickest way
+LARGEST = 1e150  # the square of a larger value would overflow
+BLOCK_ROWS = 2048  # each block adds a whole square to the total, so wide blocks need many rows
+SAMPLE_ROWS = 128  # enough to tell whether a column lies far from zero
+FAR_FROM_ZERO = 4  # deviations; nearer than this, products lose at most a digit
+ILL_CONDITIONED = 1e7  # Σ 1/eigenvalue of the correlations, beyond which half the digits are lost
+WEAK = (
+    1e-6  # a column that adds less than this share of its variance to the others is measured anew
+)
 EPS = float(np.finfo(np.float64).eps)
 
 
@@ -25,7 +33,7 @@ EPS = float(np.finfo(np.float64).eps)
 class Moments:
     count: int  # of samples
     mean: np.ndarray  # of [X | Y]
-    table: np.ndarray  # the stand-in: first the row √count·[1 | mean], then rows [0 | spread]
+    table: np.ndarray  # the same moments: first the row √count·[1 | mean], then rows [0 | spread]
     rounding: np.ndarray  # for each feature, the relative precision of its values
 
 
@@ -48,7 +56,7 @@ def summarise(X: np.ndarray, Y: np.ndarray) -> Moments:
         values -= (origin := values[0].copy())
         offset = values.sum(axis=0) / n
         mean = origin + offset
-    if not np.abs(mean).max() < 1e150:
+    if not np.abs(mean).max() < LARGEST:
         raise non_finite_error(X)
     # Small data and wide data stand in for themselves.
     if n > d:
@@ -99,12 +107,14 @@ def _moments(count: int, mean: np.ndarray, spread: np.ndarray, rounding: np.ndar
 def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the spread of tall data, by way of one pass that forms ZᵀZ."""
     n, d = X.shape
-    blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(2048, n // 16) * d))
+    blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(BLOCK_ROWS, n // 16) * d))
     # Products of values far from zero would drown their variation, so those are shifted first.
     with np.errstate(all="ignore"):
-        sample = X[:: max(1, n // 128)].astype(np.float64)
-        x_shift, y_shift = sample.mean(axis=0), Y[:: max(1, n // 128)].mean(axis=0)
-        shifted = bool((x_shift**2 > 16 * ((sample - x_shift) ** 2).mean(axis=0)).any())
+        sample = X[:: max(1, n // SAMPLE_ROWS)].astype(np.float64)
+        x_shift, y_shift = sample.mean(axis=0), Y[:: max(1, n // SAMPLE_ROWS)].mean(axis=0)
+        shifted = bool(
+            (x_shift**2 > FAR_FROM_ZERO**2 * ((sample - x_shift) ** 2).mean(axis=0)).any()
+        )
 
     def products(rows: slice) -> tuple[np.ndarray, ...]:
         x = X[rows] - x_shift if shifted else X[rows].astype(np.float64, copy=False)
@@ -142,11 +152,11 @@ def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:
     """R with RᵀR = gram, as accurate as if the data itself had been factored."""
     root, failed = lapack.dpotrf(gram)
-    if not failed and np.square(lapack.dtrtri(root)[0]).sum() < 1e7:  # Σ 1/eigenvalue
+    if not failed and np.square(lapack.dtrtri(root)[0]).sum() < ILL_CONDITIONED:
         return root
     # Collinear columns, or a near-perfect fit. Squaring has lost what little some columns add to
     # the others, so a second pass measures those leftovers alone, at their own scale.
-    root, order, rank, _ = lapack.dpstrf(gram, tol=1e-6)
+    root, order, rank, _ = lapack.dpstrf(gram, tol=WEAK)
     root, strong, weak = np.triu(root), order[:rank] - 1, order[rank:] - 1
     if len(weak):
         inverse, leftovers = lapack.dtrtri(root[:rank, :rank])[0], np.eye(len(gram))[:, weak]

@@ -6,6 +6,11 @@ from .blocks import row_blocks, rows_of, sum_over
 
 SAMPLE_ROWS = 1000  # enough to estimate a median distance to about 4%
 ROUNDING = 1e-15  # values that differ by less than this share are the same value
+PIXEL_SPREAD = 2 / 3  # of the range from black to white; chosen for its accuracy on pictures
+# What pictures have and tables lack: at least 8 × 8 columns, and more shades than marks out of ten.
+FEWEST_PIXELS, FEWEST_SHADES, MOST_SHADES = 64, 11, 256
+NUMBERS_FOR_SHADES = 30_000  # enough to meet over 256 values, if there are that many
+COMMON = 10  # rows, and one in a hundred more: a pixel on a picture's edge is lit less often
 
 
 def measure_spread(
@@ -20,7 +25,7 @@ def measure_spread(
     rows, d = _sample(len(X), sample_weight, count), X.shape[1]
     sample = rows_of(X, rows)
     if shades := _range_of_pixels(sample):
-        return np.zeros(d), np.full(d, shades * 2 / 3), np.ones(d)
+        return np.zeros(d), np.full(d, shades * PIXEL_SPREAD), np.ones(d)
     median, spread, share = np.zeros((3, d))
 
     def fill(columns: slice) -> tuple[()]:
@@ -67,10 +72,10 @@ def _range_of_pixels(sample: np.ndarray) -> float:
     Pictures have at least 8 × 8 columns and from 11 to 256 shades, and three in four of the
     columns that vary run over half of the range. A yes-or-no column beside them shows a table.
     """
-    if sample.shape[1] < 64:
+    if sample.shape[1] < FEWEST_PIXELS:
         return 0.0
-    shades = np.unique(sample[:: 1 + sample.size // 30_000].astype(np.float64))
-    if not 10 < len(shades) <= 256:
+    shades = np.unique(sample[:: 1 + sample.size // NUMBERS_FOR_SHADES].astype(np.float64))
+    if not FEWEST_SHADES <= len(shades) <= MOST_SHADES:
         return 0.0
     low, high = sample.min(axis=0), sample.max(axis=0)
     spans, whole = np.subtract(high, low, dtype=np.float64), float(high.max()) - float(low.min())
@@ -78,7 +83,8 @@ def _range_of_pixels(sample: np.ndarray) -> float:
     if narrow.sum() > np.count_nonzero(spans) / 4:
         return 0.0
     lows, highs = ((sample[:, narrow] == end[narrow]).sum(axis=0) for end in (low, high))
-    yes_or_no = (lows + highs == len(sample)) & (np.minimum(lows, highs) >= 10 + len(sample) / 100)
+    common = COMMON + len(sample) / 100
+    yes_or_no = (lows + highs == len(sample)) & (np.minimum(lows, highs) >= common)
     return 0.0 if yes_or_no.any() else whole
 
 

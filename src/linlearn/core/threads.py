@@ -18,6 +18,8 @@ import numpy as np
 
 Result = TypeVar("Result")
 
+MID_SIZED = 5_000, 2_000_000  # numbers: threads do not matter below, and help above
+
 # The cores that the work in hand may use, where BLAS's own count no longer tells.
 _cores: ContextVar[int | None] = ContextVar("cores", default=None)
 
@@ -114,7 +116,7 @@ def with_one_blas_thread(work: Callable[[], Result]) -> Result:
 
 def factoring(matrix: np.ndarray, work: Callable[[], Result]) -> Result:
     """NumPy and SciPy each bring a BLAS. On mid-sized matrices their threads only collide."""
-    return with_one_blas_thread(work) if 5_000 < matrix.size < 2_000_000 else work()
+    return with_one_blas_thread(work) if MID_SIZED[0] < matrix.size < MID_SIZED[1] else work()
 
 
 def _blas_libraries() -> list[Any]:

@@ -8,7 +8,11 @@ import numpy as np
 from ..core.finite import require_finite
 from ..support.errors import warn
 
-MAX_CLASSES = 5_000
+MAX_CLASSES = 5_000  # the signs take a byte for each row and class
+FEW_CLASSES, MANY_CLASSES = (
+    5,
+    20,
+)  # no target is doubted up to the first; ratings stop at the second
 
 
 def as_labels(y: Any) -> np.ndarray:
@@ -45,7 +49,7 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
             "samples of another class, or give partial_fit all of them as classes=[...]."
         )
     fractional = classes.dtype.kind == "f" and (classes % 1 != 0).any()
-    if fractional and len(classes) > max(2, min(20, len(labels) // 2)):
+    if fractional and len(classes) > max(2, min(MANY_CLASSES, len(labels) // 2)):
         raise ValueError(
             f"Unknown label type: y is continuous, with {len(classes)} different values. "
             "To predict a number, use ll.LinearRegression."
@@ -60,18 +64,18 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
 
 def require_repeats(classes: np.ndarray, rows: int) -> None:
     """Classes that hardly ever repeat are a quantity or an ID, given to a classifier by mistake."""
-    if len(classes) <= max(5, rows / 3):
+    if len(classes) <= max(FEW_CLASSES, rows / 3):
         return
     found = f"y has {len(classes):,} different values in {rows:,} rows"
     if all(isinstance(label, Real) for label in classes):
         span = float(classes[-1]) - float(classes[0])
-        if span > 20 and (len(classes) > rows / 2 or span >= len(classes)):
+        if span > MANY_CLASSES and (len(classes) > rows / 2 or span >= len(classes)):
             raise ValueError(
                 f"{found}, so it looks like a quantity. To predict a number, use "
                 "ll.LinearRegression; or choose another target. If they are classes, pass "
                 "them as text: np.asarray(y).astype(str)."
             )
-    elif len(classes) > max(20, rows / 2):
+    elif len(classes) > max(MANY_CLASSES, rows / 2):
         warn(f"{found}, so most classes have one sample. If it is an ID, choose another target.")
 
 

@@ -4,11 +4,15 @@ import numpy as np
 
 from ..losses import Array, Formula, Loss
 
+ROWS = 60  # of random scores: enough to fall on both sides of every corner
+STEP = 1e-6  # of the finite difference, where its own error and rounding are both near 1e-10
+AGREES = 1e-5  # far above those errors, and far below that of a wrong sign or factor
+
 
 def compares_classes(loss: Loss) -> bool:
     """Whether one class's score changes the slope of another's, as it does in softmax."""
-    scores = np.random.default_rng(0).normal(scale=2.0, size=(60, 2))
-    signs = np.resize([1.0, -1.0, -1.0, 1.0], (60, 2))
+    scores = np.random.default_rng(0).normal(scale=2.0, size=(ROWS, 2))
+    signs = np.resize([1.0, -1.0, -1.0, 1.0], (ROWS, 2))
     before, after = (loss.derivative(scores * [1, flip], signs)[:, 0] for flip in (1, -1))
     return not np.array_equal(before, after)
 
@@ -32,20 +36,21 @@ def check_gradient(loss: Loss) -> float:
     Returns the largest error if they agree, and raises a ValueError that shows the worst
     disagreement if they do not.
     """
-    scores = np.random.default_rng(0).normal(scale=2.0, size=(60, 3))
-    signs = np.where(np.arange(60)[:, None] % 3 == np.arange(3), 1.0, -1.0)
+    scores = np.random.default_rng(0).normal(scale=2.0, size=(ROWS, 3))
+    signs = np.where(np.arange(ROWS)[:, None] % 3 == np.arange(3), 1.0, -1.0)
     claimed = np.asarray(loss.derivative(scores, signs))
-    if claimed.shape != scores.shape or np.shape(loss.value(scores, signs))[:1] != (60,):
+    if claimed.shape != scores.shape or np.shape(loss.value(scores, signs))[:1] != (ROWS,):
         raise ValueError(
             "For scores of shape (samples, outputs), the derivative must have that shape and the "
             "value a row for each sample. Do not sum or average over the samples."
         )
-    h = 1e-6
-    rises = [loss.value(scores + e, signs) - loss.value(scores - e, signs) for e in h * np.eye(3)]
-    measured = np.stack([rise.reshape(60, -1).sum(axis=1) for rise in rises], axis=1) / (2 * h)
+    rises = [
+        loss.value(scores + e, signs) - loss.value(scores - e, signs) for e in STEP * np.eye(3)
+    ]
+    measured = np.stack([rise.reshape(ROWS, -1).sum(axis=1) for rise in rises], axis=1) / (2 * STEP)
     errors = np.abs(claimed - measured) / np.maximum(1.0, np.abs(measured))
     worst = np.unravel_index(errors.argmax(), errors.shape)
-    if not errors[worst] < 1e-5:
+    if not errors[worst] < AGREES:
         raise ValueError(
             f"The derivative of the {loss.name} loss does not match its value. At the score "
             f"{scores[worst]:.4g} with sign {signs[worst]:+.0f} it gives {claimed[worst]:.4g}, "

@@ -12,6 +12,12 @@ from ..support.errors import warn
 State = dict[str, Any]
 
 WINDOW = 32  # rows, the fewest from which anything is concluded
+RECENT_SHARE = 3  # the recent rows replace the older once they are one in this many of the stream
+NEW_UNITS = 3  # a spread that grows by more than this factor is no accident of sampling
+FEWEST_FOR_SPREAD = 5  # rows; a smaller batch cannot tell an outlier from the rest
+FARTHEST = 10  # spreads from the older rows' mean, that such a batch is believed to lie
+# A G statistic above this, and this much more for each class, hardly ever comes by chance.
+BEYOND_CHANCE, PER_CLASS = 40, 3
 
 
 def remember_columns(stats: ColumnStatistics, prefix: str = "") -> State:
@@ -38,24 +44,26 @@ def follow_columns(
     older, recent = _recall(state, ""), _recall(state, "recent_")
     forgotten = state.get("forgotten", np.zeros(()))
     if older and older.count >= WINDOW:
-        batch = _tamed(batch, older)
+        batch = _clipped(batch, older)
     recent = recent.merge(batch) if recent else batch
     total = float(forgotten + recent.count + (older.count if older else 0))
-    if older and recent.count < max(WINDOW, total / 3):
+    if older and recent.count < max(WINDOW, total / RECENT_SHARE):
         stats = older.merge(recent)
         state = remember_columns(older) | remember_columns(recent, "recent_")
     else:
         if older:
             growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
-            weights[:, 1:] /= np.where(growth > 3, growth, 1.0)
+            weights[:, 1:] /= np.where(growth > NEW_UNITS, growth, 1.0)
         stats, forgotten = recent, np.array(total - recent.count)
         state = remember_columns(recent)
     return replace(stats, count=total), state | {"forgotten": forgotten}
 
 
-def _tamed(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatistics:
-    """A batch too small to have a spread of its own may be one outlier. Limit its pull."""
-    reach = np.where(older.varies & (batch.count < 5), 10 * older.typical, np.inf)
+def _clipped(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatistics:
+    """A batch too small to have a spread of its own may be one outlier. Limit its effect."""
+    reach = np.where(
+        older.varies & (batch.count < FEWEST_FOR_SPREAD), FARTHEST * older.typical, np.inf
+    )
     return replace(
         batch,
         mean=np.clip(batch.mean, older.mean - reach, older.mean + reach),
@@ -85,4 +93,5 @@ def _differ(counts: np.ndarray) -> bool:
     shares = counts / counts.sum(axis=1, keepdims=True)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))[counts > 0] / counts.sum()
     G = 2 * counts[counts > 0] @ np.log(counts[counts > 0] / expected)
-    return bool(np.abs(shares[0] - shares[1]).sum() / 2 > 0.5 and 40 + 3 * counts.shape[1] < G)
+    by_chance = BEYOND_CHANCE + PER_CLASS * counts.shape[1]
+    return bool(np.abs(shares[0] - shares[1]).sum() / 2 > 0.5 and by_chance < G)

@@ -1,6 +1,6 @@
 """What each method costs, and so which one a problem gets. A wrong guess here only costs time.
 
-Costs are counted in passes over X. The constants come from timings on two cores.
+Costs are counted in passes over X. The constants are rough, and were tuned on two cores.
 """
 
 import numpy as np

@@ -7,6 +7,10 @@ PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted fo
 NO_LOSS = 1e-18  # a loss this near to zero is rounding, and so is its gradient
 # The least curvature assumed, as a share of the loss: for b, and for W beyond its penalty.
 FLATTEST_BIAS, FLATTEST = 1e-5, 1e-6
+WEAK_PENALTY = FLATTEST / 5  # then most of the curvature in the bound is assumed, and not known
+BOUND_SLACK = 1000  # `possible_gain` is about this many times the real gain
+LARGE_LOSS = 10.0  # beside a larger loss, any gradient would look small
+FAR = 10  # a start whose loss is this many times above that of zero weights
 RESTART = "a return to zero weights, whose loss is lower"
 
 
@@ -31,21 +35,21 @@ def is_flat(
     flattest: float = FLATTEST,
 ) -> bool:
     """Whether the gradient leaves no room for a gain that matters."""
-    allowed = max(PROVEN, 1000 * tol) * _size(here)  # the bound is far above the real gain
+    allowed = max(PROVEN, BOUND_SLACK * tol) * _size(here)
     return abs(here.loss) < NO_LOSS or possible_gain(objective, here, stats, flattest) <= allowed
 
 
 def penalty_is_weak(objective: Objective, here: Evaluation, stats: ColumnStatistics) -> bool:
     """Whether `possible_gain` rests on the curvature it assumes, and so needs Newton's support."""
     penalties = stats.penalty_curvature(objective.l2)[1:][stats.varies]
-    return bool((penalties < FLATTEST / 5 * _size(here)).any())
+    return bool((penalties < WEAK_PENALTY * _size(here)).any())
 
 
 def is_far(loss: float, at_zero: float) -> bool:
     """Whether a start is so bad that the loss has no curvature there to follow."""
-    return not loss < at_zero + 10 * abs(at_zero) + 1
+    return not loss < at_zero + FAR * abs(at_zero) + 1
 
 
 def _size(here: Evaluation) -> float:
-    """What gains are measured against. Beside a huge loss, any gradient would look small."""
-    return min(abs(here.loss), 10.0) + NO_LOSS
+    """What gains are measured against."""
+    return min(abs(here.loss), LARGE_LOSS) + NO_LOSS

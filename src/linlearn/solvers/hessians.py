@@ -10,7 +10,14 @@ from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
 from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
 
-LEAST_CURVATURE = 1e-14  # keeps a direction in which no row bends from dividing by zero
+LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by zero
+# Where a loss declares no curvature and is straight, steps must still be finite. So it is given
+# this share of its slope, and this much in any case.
+SHARE_OF_SLOPE, IN_ANY_CASE = 0.05, 1e-4
+UNSEEN_CURVATURE = 0.1  # assumed in the directions that a sample may miss, as a share of its noise
+WEAK_RIDGE = 1e-9  # of the total curvature; dividing by less would leave too few digits
+# In machine epsilons: what summing may take from a diagonal, and from a flat direction.
+DIAGONAL_ROUNDING, FLAT_ROUNDING = 30, 1000
 
 
 def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
@@ -23,8 +30,8 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
             curvature = formula(scores, signs)
         else:  # measured across a margin's width, so that a corner counts too
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
-            curvature = np.abs(high - mid) + np.abs(mid - low) + 0.05 * np.abs(mid)
-            curvature += 1e-4 / (1 + scores**2)  # fading, or an outlier would never stop counting
+            curvature = np.abs(high - mid) + np.abs(mid - low) + SHARE_OF_SLOPE * np.abs(mid)
+            curvature += IN_ANY_CASE / (1 + scores**2)  # fading, or an outlier would always count
         result[rows] = weighted(curvature, sample_weight)
         return ()
 
@@ -53,7 +60,9 @@ class Hessian:
         for part in row_blocks(len(self.rows), len(H), PRODUCT_BLOCK):
             Z = self._Z(part, self.objective.dtype)
             H += np.dot(Z.T, Z)
-        np.fill_diagonal(H, H.diagonal() * (1 + 30 * np.finfo(self.objective.dtype).eps))
+        np.fill_diagonal(
+            H, H.diagonal() * (1 + DIAGONAL_ROUNDING * np.finfo(self.objective.dtype).eps)
+        )
         try:
             return np.linalg.cholesky(H).T
         except np.linalg.LinAlgError:
@@ -61,7 +70,7 @@ class Hessian:
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """H⁻¹·gradient."""
-        weak_ridge = self.ridge[1:].min() < 1e-9 * self.roots @ self.roots
+        weak_ridge = self.ridge[1:].min() < WEAK_RIDGE * self.roots @ self.roots
         if len(self.rows) > FEW_ROWS * len(gradient) or (
             weak_ridge and len(gradient) ** 2 < MAX_SIZE
         ):
@@ -79,27 +88,29 @@ class Hessian:
 def class_hessian(
     objective: Objective, curvature: np.ndarray, stats: ColumnStatistics, stride: int | None = None
 ) -> Hessian:
-    """Exact; or, if `bends` covers every `stride`-th row, estimated from those that bend most."""
+    """Exact; or, if `curvature` covers every `stride`-th row, estimated from a sample of them."""
     d, total = objective.X.shape[1], curvature.sum()
     size = sample_size(d)
     chance = curvature * (size / (total + 1e-300))
     if stride and stats.has_outliers.any():  # one far row can be most of a Hessian
-        chance *= _reach(objective.X[::stride], stats)
+        chance *= _leverage(objective.X[::stride], stats)
     chance = np.minimum(chance, 1.0)
     if stride is None or np.count_nonzero(curvature) <= size:
         chance, stride = np.sign(curvature), stride or 1
-    # Rows are drawn in proportion to their bend, at even steps along its running total.
+    # Rows are drawn in proportion to their curvature, at even steps along its running total.
     rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0))
     # A rare feature may be missing from the sample, so no direction is taken to be flat.
     missed = 1.0 - chance[rows].mean() / stride if len(rows) else 1.0
-    rounding = 1e3 * np.finfo(objective.dtype).eps
-    floor = total / len(curvature) * (0.1 * missed * d / size + rounding) + LEAST_CURVATURE
+    rounding = FLAT_ROUNDING * np.finfo(objective.dtype).eps
+    floor = (
+        total / len(curvature) * (UNSEEN_CURVATURE * missed * d / size + rounding) + LEAST_CURVATURE
+    )
     roots = np.sqrt(curvature[rows] / chance[rows] / len(curvature))
     ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + floor
     return Hessian(objective, stats, rows * stride, roots, ridge)
 
 
-def _reach(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
+def _leverage(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
     """About 1 for an ordinary row. For an outlier, its squared length over an ordinary row's."""
     far = stats.has_outliers
     mean, unit = stats.mean[far], stats.unit[far]

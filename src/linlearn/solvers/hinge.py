@@ -9,12 +9,18 @@ from ..losses import Loss
 from ..objective import Objective
 from .costs import newton_cost
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
-from .iterates import Iterates, Point
+from .iterates import Iterates, Point, last_iterate
 from .newton import newton
-from .smooth import last_iterate, minimise_smooth
+from .smooth import minimise_smooth
 
 SHRINK = 3.0  # of the rounded part's width, from one stage to the next
-STAGES = 25
+STAGES = 25  # by then the width is 1e-12, and scores have no more digits than that
+STEPS_PER_STAGE = 300  # far more than a stage needs, unless rounding keeps it from ending
+FLOAT32_WIDTH = 0.01  # narrower than this, float32 misjudges which rows are on the rounded part
+BOUND_WIDTH = 0.05  # wider than this, the dual bound is too loose to be worth a pass
+# A stage is solved to this share of width⁴, so early ones end quickly, but never beyond this share
+# of tol·width, which is what the dual bound needs.
+EARLY_TOL, FINAL_TOL = 1e-3, 1e-2
 
 
 def minimise_hinge(
@@ -31,13 +37,13 @@ def minimise_hinge(
     for stage in range(STAGES):
         width = SHRINK**-stage
         smooth = replace(objective, loss=corner.rounded(width))
-        if width < 0.01:
+        if width < FLOAT32_WIDTH:
             smooth.dtype = np.float64
         method = newton if stage and newton_cost(smooth) < np.inf else minimise_smooth
         guess = weights + drift / SHRINK
-        closeness = max(tol * width / 100, 1e-3 * width**4)
+        closeness = max(FINAL_TOL * tol * width, EARLY_TOL * width**4)
         iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
-        found, converged = last_iterate(iterates, guess)
+        found, converged = last_iterate(iterates, guess, STEPS_PER_STAGE)
         weights, drift = found, (found - weights) * (stage > 0)
         sharp = replace(smooth, loss=objective.loss)
         tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
@@ -45,7 +51,7 @@ def minimise_hinge(
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
             yield best, here, f"the hinge, rounded over a width of {width:.2g}"
-        if width < 0.05 and (converged or not penalty_is_weak(objective, here, stats)):
+        if width < BOUND_WIDTH and (converged or not penalty_is_weak(objective, here, stats)):
             bound = max(bound, _dual_bound(smooth, corner.tangent(width), weights, stats))
         gap = lowest - bound - NO_LOSS
         if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):

@@ -9,3 +9,13 @@ from ..objective import Evaluation
 Point = tuple[np.ndarray, Evaluation]
 # Points, each with the method that reached it. It returns whether the last is shown to be optimal.
 Iterates = Generator[tuple[np.ndarray, Evaluation, str], None, bool]
+
+
+def last_iterate(iterates: Iterates, weights: np.ndarray, limit: int) -> tuple[np.ndarray, bool]:
+    """The weights after at most `limit` steps from these, and whether they are optimal."""
+    try:
+        for _ in range(limit):
+            weights = next(iterates)[0]
+    except StopIteration as end:
+        return weights, end.value
+    return weights, False

@@ -14,6 +14,13 @@ from .evidence import is_flat
 from .iterates import Point
 from .whitening import Whitening, whiten
 
+NO_GAIN = 1e-4  # of tol: a start whose Newton step promises less needs no iteration at all
+MEMORY = 15  # the steps from which L-BFGS estimates curvature, each held as two vectors
+RECENT_STEPS = 5  # whose lowest curvature bounds what is still to gain
+# Trials in a line search. An outlier can need a step many orders of magnitude shorter than the
+# first trial. float32 gives up early, because float64 takes over from it.
+MAX_TRIALS: dict[type, int] = {np.float64: 60, np.float32: 5}
+
 
 def quasi_newton(
     objective: Objective, start: Point, stats: ColumnStatistics, tol: float
@@ -46,7 +53,7 @@ def _lbfgs(
     slope = whitening.gradient(here.gradient)
     # SciPy's first trial step has length 1; in these units that is Newton's step.
     unit = float(np.linalg.norm(slope))
-    if unit**2 <= 1e-4 * tol * abs(here.loss) and is_flat(objective, here, whitening.stats, tol):
+    if unit**2 <= NO_GAIN * tol * abs(here.loss) and is_flat(objective, here, whitening.stats, tol):
         return [], True
     if not 0 < unit < np.inf:
         return [], False
@@ -70,15 +77,14 @@ def _lbfgs(
         points.append(point)
         move, change = u - last[0], gradient - last[1]
         last = u.copy(), gradient
-        # In a bowl, the loss still to lose is at most gradient² / (2 × the lowest curvature).
+        # The gain that is left is at most gradient² / (2 × the lowest curvature).
         flatness.append(move @ move / max(move @ change, 1e-300))
-        left = gradient @ gradient * unit**2 * max(flatness[-5:]) / 2
+        left = gradient @ gradient * unit**2 * max(flatness[-RECENT_STEPS:]) / 2
         converged = left <= tol * abs(point[1].loss)
         if converged := converged and is_flat(objective, point[1], whitening.stats, tol):
             raise StopIteration
 
-    options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, 15)}
-    # An outlier can need a step many orders shorter than the first trial; float32 fails sooner.
-    options["maxls"] = 60 if objective.dtype is np.float64 else 5
+    options = {"maxiter": length, "ftol": 0.0, "gtol": 0.0, "maxcor": min(length, MEMORY)}
+    options["maxls"] = MAX_TRIALS[objective.dtype]
     minimize(evaluate, last[0], jac=True, method="L-BFGS-B", callback=accept, options=options)
     return [point for point in points if point[1].loss < here.loss or converged], bool(converged)

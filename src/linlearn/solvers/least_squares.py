@@ -1,4 +1,4 @@
-"""The bowl of squared loss: its height and slope anywhere, and the way straight to its bottom."""
+"""Least squares from the moments: the loss of any weights, and XᵀX + ridge·I in factors."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -13,6 +13,17 @@ from ..objective import Batch, Evaluation, Objective, total_gradient, total_loss
 from ..scorer import linear_scores
 
 Solver = Callable[[np.ndarray], np.ndarray]
+
+
+# In machine epsilons: the rounding of the arithmetic that made a column (a total, say), and of
+# our own sums.
+THEIR_ROUNDING, OUR_ROUNDING = 8, 100
+NOISY = 0.1  # columns are collinear if rounding makes up this share of some combination of them
+ILL_CONDITIONED = (
+    1e-7  # 1 / the condition of XXᵀ, beyond which refinement cannot restore the digits
+)
+TAKES_PART = 1e-6  # the least share that a column has in a linear dependence that names it
+WIDEST_SCALES = 1e6  # see `_collinear`
 
 
 class Factored(NamedTuple):
@@ -65,7 +76,7 @@ class LeastSquares:
         return np.concatenate([b[:, None], W], axis=1)
 
     def precondition(self, gradient: np.ndarray) -> np.ndarray:
-        """The gradient in whitened coordinates, where it points away from the very bottom."""
+        """H⁻¹·gradient, where H is the Hessian: the way from the solution to these weights."""
         mean, slope = self.centre[: self.d], gradient[:, :1]
         W = self.factored.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
         b = slope[:, 0] * (len(gradient) / 2 * self.fit_intercept) - W @ mean
@@ -87,13 +98,12 @@ class LeastSquares:
 
     @cached_property
     def factored(self) -> Factored:
-        """XᵀX + ridge·I, factored by the quickest route that is accurate on this X."""
+        """XᵀX + ridge·I, factored by the quickest method that is accurate on this X."""
         X = self.spread[:, : self.d]
         size = np.sqrt(np.einsum("ij,ij->j", X, X))
-        # Variation below this is only rounding: of the column's values, of the arithmetic that
-        # made them (a total, say), or of our sums.
+        # Variation below this is only rounding.
         level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])
-        noise = (self.moments.rounding + 8 * EPS) * level + 100 * EPS * size
+        noise = (self.moments.rounding + THEIR_ROUNDING * EPS) * level + OUR_ROUNDING * EPS * size
         varies = size > noise
         constant, varying = np.flatnonzero(~varies), np.flatnonzero(varies)
         if not len(varying):
@@ -120,7 +130,7 @@ def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
     """With RᵀR = XᵀX + ridge·I, multiply by R⁻¹ twice. None if columns are collinear."""
     R = triangle(np.vstack([X, ridge**0.5 * np.eye(X.shape[1])]) if ridge else X)
     inverse, singular = lapack.dtrtri(R)
-    if singular or not np.abs(noise @ np.abs(inverse)).max() < 0.1:
+    if singular or not np.abs(noise @ np.abs(inverse)).max() < NOISY:
         return None
     return lambda G: G @ inverse @ inverse.T
 
@@ -129,14 +139,14 @@ def _wide(X: np.ndarray, ridge: float) -> Solver | None:
     """The answer is a mix of rows of X, so the small matrix XXᵀ is enough, if well conditioned."""
     gram = X @ X.T
     root, failed = lapack.dpotrf(gram)
-    if failed or lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] < 1e-7:
+    if failed or lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] < ILL_CONDITIONED:
         return None
     ridged = lapack.dpotrf(gram + ridge * np.eye(len(X)))[0] if ridge else root
     return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
 
 
 def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[Solver, np.ndarray]:
-    """The route that always works: keep the directions that stand out from rounding noise.
+    """The method that always works: keep the directions that stand out from rounding noise.
 
     It also says which columns take part in a linear dependence.
     """
@@ -146,10 +156,10 @@ def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[Solver, 
     R = R / np.linalg.norm(R, axis=0)
     mixes = solve_triangular(R[:rank, :rank], R[:rank, rank:], check_finite=False)
     dependent = np.ones(len(noise), bool)
-    dependent[order[:rank]] = (np.abs(mixes) > 1e-6).any(axis=1)
+    dependent[order[:rank]] = (np.abs(mixes) > TAKES_PART).any(axis=1)
     # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
     # Beyond that, length would be saved by giving large weights to the rounding of large columns.
-    units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / 1e6)
+    units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)
     basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
     R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
     whiten = basis @ lapack.dtrtri(R)[0]

@@ -7,6 +7,14 @@ from ..objective import Evaluation, Objective, weighted
 from ..penalties import l2_gradient
 from ..scorer import all_scores
 
+SLOPE_LEFT = 0.1  # a length is good once the slope has fallen to this share of the first
+MAX_TRIALS = 150  # enough to double or halve a length through twenty orders of magnitude
+# Trials alternate between the secant's guess and this share of the interval, which never sticks.
+FIXED_SHARE = 0.3
+END_MARGIN = 0.01  # of the interval: a trial any nearer to its ends would hardly narrow it
+# What is only rounding: as a share of the loss, of a length, and of the first slope.
+NO_SLOPE, SAME_LENGTH, NO_RISE = 1e-15, 1e-14, 1e-12
+
 
 def best_lengths(
     objective: Objective, weights: np.ndarray, move: np.ndarray, here: Evaluation, there: Evaluation
@@ -41,19 +49,20 @@ def best_lengths(
     first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
     short, at_short = 0 * first, first
     length, long, at_long = short + 1, short + np.inf, -first
-    idle = first <= 1e-15 * here.loss
-    for attempt in range(150):
+    idle = first <= NO_SLOPE * here.loss
+    for attempt in range(MAX_TRIALS):
         # Past the lowest point, a small slope is no proof that the loss fell. It did if the most
         # that it can have risen is less than the least that it fell before.
-        fell = -slope * (length - short) <= at_short * short + 1e-12 * first
-        done = (np.abs(slope) <= 0.1 * first) & fell
-        if (done | idle | (long - short <= 1e-14 * short)).all():
+        fell = -slope * (length - short) <= at_short * short + NO_RISE * first
+        done = (np.abs(slope) <= SLOPE_LEFT * first) & fell
+        if (done | idle | (long - short <= SAME_LENGTH * short)).all():
             break
         onward, back = (slope > 0) & ~done, ~(slope > 0) & ~done
         short, at_short = np.where(onward, length, short), np.where(onward, slope, at_short)
         long, at_long = np.where(back, length, long), np.where(back, slope, at_long)
-        share = 0.3 if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
-        between = short + np.clip(share, 0.01, 0.99) * (np.minimum(long, 2 * length) - short)
+        share = FIXED_SHARE if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
+        share = np.clip(share, END_MARGIN, 1 - END_MARGIN)
+        between = short + share * (np.minimum(long, 2 * length) - short)
         length = np.where(done | idle, length, np.where(long < np.inf, between, 2 * length))
         slope = downhill(length)
     return np.where(done, length, short * ~idle)[:, None]

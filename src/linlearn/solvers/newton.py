@@ -20,19 +20,20 @@ from .redundancy import balanced
 ROUNDING = 1e-12  # of the loss, as a share of it
 DAMPING = 1e-4  # the curvature added for each unit of gradient
 MAX_IDLE_STEPS = 30  # that move only an outlier's score, and so leave the loss as it is
-CONFIRMING_STEPS = 5
+CONFIRMING_STEPS = 5  # with a small gain and a small gradient, before they are believed
+SLOPE_LEFT = 0.3  # a full step that leaves less than this share of the slope needs no line search
+NUDGE = 1e-13  # added to a unit diagonal, so that redundant columns do not make it singular
 
 
 def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:
-    """It has arrived when a step gains less than `tol` and leaves a flat gradient.
+    """It has converged when a step gains less than `tol` and leaves a flat gradient.
 
     With a weak penalty a small gradient can still lead a long way. Then the gradient must be as
     good as zero, or stay small for several steps.
     """
     (weights, here), idle, confirmed = start, 0, 0
-    solve = (
-        _all_classes if objective.loss.couples_classes or is_small(objective) else _class_by_class
-    )
+    together = objective.loss.couples_classes or is_small(objective)
+    solve = _all_classes if together else _class_by_class
 
     def settled(tol: float, flattest: float) -> bool:
         return bool(gain <= tol * here.loss) and is_flat(objective, here, stats, tol, flattest)
@@ -47,8 +48,10 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
             return True
         last = settled(tol, LEAST_CURVATURE)  # one more step doubles the correct digits
         there = objective.evaluate(moved := weights - move)
-        lands = there.loss < here.loss and abs(np.vdot(there.gradient, move)) < 0.3 * gain
-        if not (lands or last):
+        good_length = (
+            there.loss < here.loss and abs(np.vdot(there.gradient, move)) < SLOPE_LEFT * gain
+        )
+        if not (good_length or last):
             moved = weights - best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
         fall = (here.loss - there.loss) / here.loss
@@ -82,14 +85,11 @@ def _all_classes(
     (outputs, width), loss = weights.shape, objective.loss
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
     for rows in row_blocks(len(objective.X), weights.size, PRODUCT_BLOCK):
-        Z, scores = (
-            stats.standard_rows(objective.X[rows]),
-            linear_scores(objective.X[rows], weights),
-        )
+        X = objective.X[rows]
+        Z, scores = stats.standard_rows(X), linear_scores(X, weights)
         shares = weighted(Z, objective.sample_weight_of(rows)).T
-        if (
-            loss.couples_classes and loss.probabilities
-        ):  # raising one class's probability lowers the others'
+        if loss.couples_classes and loss.probabilities:
+            # Raising one class's probability lowers the others'.
             p = loss.probabilities(scores).T[:, None]
             pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
             H -= pairs.reshape(H.shape)
@@ -109,7 +109,7 @@ def _all_classes(
     # Each weight is measured by its own curvature, because an outlier makes them differ widely.
     unit = (square.diagonal() + ridge.ravel()) ** -0.5
     square *= unit * unit[:, None]
-    np.fill_diagonal(square, 1 + 1e-13)
+    np.fill_diagonal(square, 1 + NUDGE)
     solved = factoring(square, lambda: lapack.dgesv(square, unit * gradient.ravel())[2])
     move = (unit * solved).reshape(outputs, width)
     return balanced(move) if loss.couples_classes else move

@@ -1,4 +1,4 @@
-"""The default trainer of classifiers: it heads for the optimum, and says whether it arrived."""
+"""The default trainer of classifiers: it finds the optimum, and says whether it has."""
 
 import math
 from dataclasses import replace
@@ -19,7 +19,10 @@ from .separation import partly_separable, separable
 from .smooth import minimise_smooth
 from .wide import narrowed
 
-MAX_EPOCHS = 5000
+DEFAULT_TOL = 1e-7  # the loss is then right to the six digits that messages print
+LOOSE_TOL = PROVEN / 100  # a looser one also loosens the evidence
+MAX_EPOCHS = 5000  # only a safeguard: the methods end by themselves
+FAR_FROM_ZERO = 1000  # deviations; beyond this, scores lose three digits to cancellation
 
 
 def minimise(
@@ -56,13 +59,11 @@ def minimise(
 def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: float) -> Iterates:
     convex, (weights, here) = objective.loss.convex, start
     if weights.any():
-        # A convex loss has one optimum. An own loss may have several, and so keeps a fair start.
+        # A convex loss has one optimum. An own loss may have several, so its start matters.
         zeros = 0 * weights, objective.evaluate(0 * weights)
         if is_far(here.loss, zeros[1].loss) or (convex and here.loss >= zeros[1].loss):
             yield *(start := zeros), RESTART
-        elif not np.array_equal(
-            tidy := without_redundant_weight(objective, weights, stats), weights
-        ):
+        elif ((tidy := without_redundant_weight(objective, weights, stats)) != weights).any():
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
     method = minimise_hinge if objective.loss.corner else minimise_smooth
     other = convex and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
@@ -70,7 +71,7 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
         inner, restore = other
         weights = np.zeros((len(weights), 1 + inner.X.shape[1]))
         stats = measure_columns(inner.X, inner.sample_weight, stats.count)
-    elif objective.X.size <= MAX_COPY and np.abs(stats.mean * stats.unit).max() > 1000:
+    elif objective.X.size <= MAX_COPY and np.abs(stats.mean * stats.unit).max() > FAR_FROM_ZERO:
         # Scores of columns far from zero, such as timestamps, would lose digits to cancellation.
         inner = replace(objective, X=objective.X - stats.mean)
         weights, restore = _shifted(start[0], stats.mean), partial(_shifted, by=-stats.mean)
@@ -116,18 +117,18 @@ def _ending(
         )
         return Outcome(weights, "separable", message, warn=True)
     if not converged:
-        cause = "Rounding hides the way on: use a larger l2, or drop extreme values and offsets."
+        cause = "Rounding hides any more gain: use a larger l2, or drop extreme values and offsets."
         if not convex:
             cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
         message = f"The loss stopped falling at {reached}, and may be above its optimum. {cause}"
         return Outcome(weights, "stalled", message, warn=True)
     if not convex or grows is None:
-        doubt = "An own loss may have lower valleys elsewhere."
+        doubt = "An own loss may have lower minima elsewhere."
         if convex:
             doubt = "With no penalty, some weights may have no best value; that was not checked."
         message = f"The gradient vanished at a loss of {reached}. {doubt}"
         return Outcome(weights, "converged", message)
-    if tol > PROVEN / 100:  # a looser one also loosens the evidence
+    if tol > LOOSE_TOL:
         message = f"The loss came to within about tol={tol:g} of its optimum, at {reached}."
         return Outcome(weights, "converged", message)
     message = f"The loss reached its optimum, {reached}."
@@ -138,7 +139,7 @@ def optimum_from(
     objective: Objective, weights: np.ndarray, stats: ColumnStatistics
 ) -> tuple[Outcome, float]:
     """How the default trainer ends from these weights, and its last loss."""
-    trainer = minimise(objective, weights, stats, 1e-7, None)
+    trainer = minimise(objective, weights, stats, DEFAULT_TOL, None)
     try:
         while True:
             step = next(trainer)

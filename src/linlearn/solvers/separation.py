@@ -11,14 +11,19 @@ from ..scorer import all_scores, linear_scores, margins, winners
 from ..training.step import Outcome, Step
 
 MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit
+NO_LOSS_LEFT = 0.01  # summed over all rows; with less, each row is right by a wide margin
+ROUNDING = 1e-12  # of a loss near zero
+CERTAIN = 4  # a lead in score that makes one class 55 times as likely as another
+MAX_ROUNDS = 50  # of adding rows; a few are usual
+NO_GAIN, NO_HARM = 1e-4, 1e-7  # for all rows together, and for one: the programme's own tolerances
 
 
 def separable(objective: Objective, step: Step) -> Outcome | None:
     """The ending for data that is classified perfectly, when nothing holds W back."""
-    if objective.penalised or step.mistakes or abs(step.loss) * len(objective.X) > 0.01:
+    if objective.penalised or step.mistakes or abs(step.loss) * len(objective.X) > NO_LOSS_LEFT:
         return None
     exact = replace(objective, dtype=np.float64)
-    if exact.evaluate(2 * step.weights, False).loss > step.loss + 1e-12:  # as squared loss would
+    if exact.evaluate(2 * step.weights, False).loss > step.loss + ROUNDING:  # as squared loss does
         return None
     message = (
         "The classes are separable and there is no penalty, so no weights are the best: longer "
@@ -40,7 +45,7 @@ def partly_separable(
     rows = np.flatnonzero(weighted(np.ones(len(X)), objective.sample_weight))
     scores = all_scores(X, weights)
     # Along such a change, training would have made some row certain that it is not of some class.
-    if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < 4:
+    if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < CERTAIN:
         return False
     if weights.size > MAX_WEIGHTS:
         return _one_column_separates(objective, rows) or None
@@ -62,18 +67,18 @@ def partly_separable(
 
     blocks = [rows[part] for part in row_blocks(len(rows), weights.size * outputs)]
     total = sum(gains(block).sum(axis=0) for block in blocks)
-    batch = 20 + 4 * weights.shape[1]
+    batch = 4 * (weights.shape[1] + 5)  # a few rows for each weight of a class, and some to spare
     chosen = rows[np.argsort(margins(scores, objective.targets)[rows])[:batch]]
-    for _ in range(50):
+    for _ in range(MAX_ROUNDS):
         limits = -gains(chosen)
         best = linprog(-total, limits, np.zeros(len(limits)), bounds=(-1, 1))
         if not best.success:
             return None
-        if -best.fun < 1e-4:
+        if -best.fun < NO_GAIN:
             return False
         change = best.x.reshape(weights.shape)
         worst = np.concatenate([smallest_gain(block, change) for block in blocks])
-        objectors = np.argsort(worst)[: min(batch, np.count_nonzero(worst < -1e-7))]
+        objectors = np.argsort(worst)[: min(batch, np.count_nonzero(worst < -NO_HARM))]
         if not len(objectors):
             return True
         chosen = np.union1d(chosen, rows[objectors])

@@ -9,9 +9,12 @@ from ..core.columns import ColumnStatistics
 from ..objective import Evaluation, Objective
 from .costs import head_start_stride, is_small, newton_cost
 from .evidence import penalty_is_weak
-from .iterates import Iterates, Point
+from .iterates import Iterates, Point, last_iterate
 from .lbfgs import quasi_newton
 from .newton import newton
+
+# A sample's optimum is itself some way from the true one, so it is not worth finding closely.
+SAMPLE_TOL, SAMPLE_STEPS = 1e-4, 20
 
 
 def minimise_smooth(
@@ -38,22 +41,10 @@ def _head_start(
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, Point]:
     """Where rows are plentiful, the optimum for a sample of them is most of the way there."""
     sample, zeros = objective.subset(np.arange(0, len(objective.X), stride)), start[0]
-    iterates = minimise_smooth(sample, (zeros, sample.evaluate(zeros)), stats, 1e-4)
-    weights, _ = last_iterate(iterates, zeros, limit=20)
+    iterates = minimise_smooth(sample, (zeros, sample.evaluate(zeros)), stats, SAMPLE_TOL)
+    weights, _ = last_iterate(iterates, zeros, SAMPLE_STEPS)
     there = objective.evaluate(weights)
     if not there.loss < start[1].loss:
         return start
     yield weights, there, "a fit to a sample of the rows"
     return weights, there
-
-
-def last_iterate(
-    iterates: Iterates, weights: np.ndarray, limit: int = 300
-) -> tuple[np.ndarray, bool]:
-    """Where a path from these weights is after `limit` steps, and whether it has arrived."""
-    try:
-        for _ in range(limit):
-            weights = next(iterates)[0]
-    except StopIteration as end:
-        return weights, end.value
-    return weights, False

@@ -1,4 +1,4 @@
-"""Coordinates in which the objective's bowl is nearly round, so that downhill points at its bottom.
+"""Coordinates in which the curvature is the same in every direction, so descent goes straight.
 
 A whitening is a matrix T with TᵀHT ≈ I, where H is a class's Hessian. An error in T slows
 training down, and never changes where it ends.
@@ -16,6 +16,11 @@ from .costs import MANY_FEATURES, MAX_SIZE, sample_size
 from .hessians import class_hessian, curvatures
 from .redundancy import balanced
 
+# Curvatures are measured on this many rows for each that a Hessian then keeps, or on a few hundred
+# if only their mean is wanted.
+ROWS_PER_KEPT, ROWS_FOR_MEAN = 8, 300
+LEAST_MEAN_CURVATURE = 1e-6  # keeps the scaling finite where every row is beyond its margin
+
 
 @dataclass
 class Whitening:
@@ -24,11 +29,11 @@ class Whitening:
     for_softmax: bool = False  # moves then stay balanced; undoing a shared one would be slow
 
     def gradient(self, gradient: np.ndarray) -> np.ndarray:
-        """A gradient in the user's units, in the round coordinates."""
+        """A gradient in the user's units, in the whitened coordinates."""
         return _times(self._balance(self.stats.standard_gradient(gradient)), self.T)
 
     def to_raw(self, move: np.ndarray) -> np.ndarray:
-        """A move in the round coordinates, in the user's units."""
+        """A move in the whitened coordinates, in the user's units."""
         move = _times(move, self.T.mT if self.T.ndim == 3 else self.T)
         return self.stats.to_raw(self._balance(move))
 
@@ -36,7 +41,7 @@ class Whitening:
         return balanced(rows) if self.for_softmax else rows
 
     def precondition(self, gradient: np.ndarray) -> np.ndarray:
-        """The way downhill in the round coordinates, in the user's units."""
+        """T·Tᵀ·gradient, which is about H⁻¹·gradient, in the user's units."""
         return self.to_raw(self.gradient(gradient))
 
 
@@ -52,14 +57,13 @@ def whiten(
 ) -> Whitening:
     """With a matrix for each class, with one that serves them all, or (0) by scaling alone."""
     n, d = objective.X.shape
-    stride = n // (8 * sample_size(d) if matrices else 300) | 1
+    stride = n // (ROWS_PER_KEPT * sample_size(d) if matrices else ROWS_FOR_MEAN) | 1
     if matrices and stats.has_outliers.any():  # a stride would miss them
         stride = 1
     curvature = curvatures(objective.subset(slice(None, None, stride)), weights)
     if not matrices:
-        return Whitening(
-            stats, (curvature.mean() + 1e-6 + stats.penalty_curvature(objective.l2)[None]) ** -0.5
-        )
+        diagonal = curvature.mean() + LEAST_MEAN_CURVATURE + stats.penalty_curvature(objective.l2)
+        return Whitening(stats, diagonal[None] ** -0.5)
     if matrices == 1 or matrices * d * d > MAX_SIZE:
         curvature = curvature.mean(axis=1, keepdims=True)
     T = np.empty((curvature.shape[1], 1 + d, 1 + d), objective.dtype)

@@ -15,6 +15,9 @@ from ..objective import Objective
 from ..penalties import sparing_the_bias
 from .costs import PRODUCT_BLOCK
 
+DROWNED = 1e9  # a direction this many times the usual variance leaves the others too few digits
+NO_VARIANCE = 1e-13  # of the largest; a direction with less is rounding
+
 
 def narrowed(
     objective: Objective, stats: ColumnStatistics
@@ -36,9 +39,9 @@ def narrowed(
         return (np.dot(Z, Z.T),)
 
     variances, mixes = np.linalg.eigh(sum_over(bands, products, heavy=True)[0])
-    if not 0 < variances[-1] < 1e9 * max(len(X), np.median(variances)):
+    if not 0 < variances[-1] < DROWNED * max(len(X), np.median(variances)):
         return None
-    kept = variances > 1e-13 * variances[-1]
+    kept = variances > NO_VARIANCE * variances[-1]
     sizes, mixes = np.sqrt(variances[kept]), mixes[:, kept]
 
     def widen(weights: np.ndarray) -> np.ndarray:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_TERMS = 14
+MAX_TERMS = 14  # the classic tables have up to 13 features, and are written whole
+SAMPLE_ROWS, SAMPLE_NUMBERS = (16, 256), 250_000  # enough to see a column's scale, in a millisecond
+RIGHT_DIGITS = 3.5  # of the scores that a written equation gives, measured against their variation
 NOISE = 1e-12  # a term this much smaller than the others is rounding, and is written as 0
 
 
@@ -19,7 +21,8 @@ class Display(NamedTuple):
 @np.errstate(all="ignore")
 def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
     """Large terms that cancel, as a year's does with the bias, need more digits."""
-    rows = X[:: len(X) // max(16, min(256, 250_000 // X.shape[1])) + 1].astype(np.float64)
+    count = max(SAMPLE_ROWS[0], min(SAMPLE_ROWS[1], SAMPLE_NUMBERS // X.shape[1]))
+    rows = X[:: len(X) // count + 1].astype(np.float64)
     scores, n = np.sort(rows @ weights[:, 1:].T, axis=0), len(rows)
     sizes = np.sort(np.abs(rows) @ np.abs(weights[:, 1:].T), axis=0)[n // 2] + np.abs(weights[:, 0])
     variation = 2 * (scores[3 * n // 4] - scores[n // 4])
@@ -29,7 +32,7 @@ def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
 
 def _digits(cancellation: float) -> int:
     """The digits that terms need, if they are this many times larger than what they add up to."""
-    return int(np.clip(np.ceil(np.log10(np.nan_to_num(cancellation) + 1e-9) + 3.5), 4, 15))
+    return int(np.clip(np.ceil(np.log10(np.nan_to_num(cancellation) + 1e-9) + RIGHT_DIGITS), 4, 15))
 
 
 def number(value: float, digits: int = 7) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .step import Step
 
-MAX_ROWS = 4096
+MAX_ROWS = 4096  # more than a plot has pixels for
 MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots
 COLUMNS: tuple[str, ...]
 COLUMNS = ("epoch", "step", "loss", "mistakes", "validation_loss", "validation_mistakes")

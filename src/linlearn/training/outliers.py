@@ -9,8 +9,8 @@ from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
 from ..support.equations import feature_name, number
 
-FAR = 30  # spreads from the median
-BEYOND_CHANCE = 5  # standard deviations
+FAR = 30  # spreads from the median, which even skewed data seldom reaches
+BEYOND_CHANCE = 5  # standard deviations; many, because every column and class is tested
 
 
 def outlier_warning(
