@@ -17,6 +17,8 @@ import linlearn as ll
 
 pytestmark = pytest.mark.filterwarnings("ignore::linlearn.ConvergenceWarning")
 VERSION_1 = Path(__file__).parent / "version-1" / "perceptron.npz"
+# The rows on which the other stored models were trained.
+SIX_X, SIX_Y = np.array([[0, 10], [1, 30], [2, 20], [3, 60], [4, 40], [5, 50]]), [0, 0, 1, 0, 1, 1]
 
 
 @pytest.fixture
@@ -155,9 +157,10 @@ def test_cut_or_altered_bytes_give_the_same_model_or_a_clear_error(tmp_path_fact
         assert_array_equal(loaded.history_.weights, whole.history_.weights)
 
 
-@pytest.mark.parametrize("kind", ["logistic", "svm", "regression"])
+@pytest.mark.parametrize(
+    "kind", ["logistic", "svm", "classifier", "regression", "mini-batch-regression"]
+)
 def test_version_1_of_every_kind_opens_whole_and_trains_on(again, kind):
-    X, y = np.array([[0, 10], [1, 30], [2, 20], [3, 60], [4, 40], [5, 50]]), [0, 0, 1, 0, 1, 1]
     path = VERSION_1.with_stem(kind)
     model, stored = again(ll.load(path)), np.load(path)
     history = json.loads(stored["meta"].tobytes())["history"]
@@ -166,6 +169,31 @@ def test_version_1_of_every_kind_opens_whole_and_trains_on(again, kind):
         row[2] for row in history["rows"]["items"]
     ]
     assert model.history_.message == history["message"]
-    model.partial_fit(X, y)
+    model.partial_fit(SIX_X, SIX_Y)
     assert len(model.history_) == len(history["rows"]["items"]) + 1
     assert_allclose(model.scorer_.weights, stored["weights"], atol=0.3)
+
+
+def test_a_version_1_scorer_opens():
+    scorer = ll.load(VERSION_1.with_stem("scorer"))
+    assert (scorer.scores([1, 1]).tolist(), scorer.predict([1, 1])) == ([8, 13], "b")
+
+
+def test_a_version_1_perceptron_goes_on_averaging():
+    model = ll.load(VERSION_1.with_stem("averaged-perceptron"))  # after three epochs
+    with_a_fourth = ll.Perceptron(epochs=4, keep="average").fit(SIX_X, SIX_Y)
+    assert_allclose(model.partial_fit(SIX_X, SIX_Y).coef_, with_a_fourth.coef_)
+
+
+def test_a_version_1_regression_still_knows_its_rows():
+    model, other_y = ll.load(VERSION_1.with_stem("regression")), [3, 1, 4, 1, 5, 9]
+    both = np.linalg.lstsq(np.c_[np.ones(12), np.tile(SIX_X, (2, 1))], SIX_Y + other_y)[0]
+    assert_allclose(model.partial_fit(SIX_X, other_y).scorer_.weights[0], both)
+
+
+def test_a_version_2_stream_goes_on_as_if_it_had_not_been_saved():
+    model = ll.load(VERSION_1.parent.with_name("version-2") / "logistic-stream.npz")
+    unbroken = ll.LogisticRegression()
+    for _ in range(9):  # the file was saved after eight
+        unbroken.partial_fit(SIX_X, SIX_Y)
+    assert_allclose(model.partial_fit(SIX_X, SIX_Y).coef_, unbroken.coef_)
