@@ -10,10 +10,10 @@ from . import losses
 from .core.columns import ColumnStatistics, measure_columns
 from .descent import Descent
 from .estimator.classifier import Classifier
-from .estimator.model import Task
 from .estimator.own_losses import check_gradient, compares_classes, on_one_score
 from .estimator.sample_weights import row_weights
-from .estimator.streams import follow_columns, remember_columns
+from .estimator.streams import follow_columns
+from .estimator.task import Task
 from .penalties import sparing_the_bias
 from .solvers.automatic_rate import choose_rate, stable_rate_advice
 from .solvers.costs import product_type
@@ -87,32 +87,32 @@ class LinearClassifier(Classifier):
     def _learn(self, task: Task) -> Trainer:
         objective = task.objective
         objective.sample_weight, count = row_weights(
-            objective.targets, task.labels, task.sample_weight, self.class_weight, task.state
+            objective.targets,
+            task.scorer.labels,
+            task.sample_weight,
+            self.class_weight,
+            task.partial,
         )
         if self.l2 != "auto":
             objective.l2 = sparing_the_bias(float(self.l2), objective.X.shape[1])
         if self.learning_rate != "auto":  # the textbook's way needs no look at the data
             return (yield from self._descend(task, None))
         stats = measure_columns(objective.X, objective.sample_weight, count)
-        if task.state is None:
-            state = remember_columns(stats)
-        else:
-            stats, state = follow_columns(task.state, stats, task.start)
+        stats, task.state.columns = follow_columns(task.state.columns, stats, task.start)
         if self.l2 == "auto":
             objective.l2 = sparing_the_bias(default_penalty(stats), objective.X.shape[1])
-        if self._descends() or task.state is not None:
+        if self._descends() or task.partial:
             outcome = yield from self._descend(task, stats)
         else:
             outcome = yield from minimise(objective, task.start, stats, self.tol, self.epochs)
         if outcome.reason == "converged" and (
-            warning := outlier_warning(objective, outcome.weights, stats, task.feature_names)
+            warning := outlier_warning(objective, outcome.weights, stats, task.scorer.feature_names)
         ):
             warn(warning)
-        outcome.state = state
         return outcome
 
     def _descend(self, task: Task, stats: ColumnStatistics | None) -> Trainer:
-        objective, partial = task.objective, task.state is not None
+        objective, partial = task.objective, task.partial
         size, auto = self.batch_size, self.learning_rate == "auto"
         if size is None and partial and auto:
             size = min(max(32, len(objective.X) // 16), 512)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import losses
 from .estimator.classifier import Classifier
-from .estimator.model import Task
+from .estimator.task import Task
 from .support.checks import as_seed, require_choice, require_count
 from .training.perceptron_messages import perceptron_advice
 from .training.perceptron_run import Walk, fewest_mistakes, margin_and_bound
@@ -38,8 +38,8 @@ class Perceptron(Classifier):
     random_state: int | None = 0
 
     def _learn(self, task: Task) -> Trainer:
-        n, partial = len(task.objective.X), task.state is not None
-        walk = Walk(task.objective, task.start, self.keep, task.watch, task.state or {})
+        n, partial = len(task.objective.X), task.partial
+        walk = Walk(task.objective, task.start, self.keep, task.watch, task.state.perceptron)
         yield self._with_kept(walk.start(), walk)
         rng = None if self.order == "cyclic" else task.random(self.random_state)
         epochs = 1 if partial else self.epochs or min(max(10**6 // n, 10), 1000)
@@ -66,27 +66,28 @@ class Perceptron(Classifier):
             yield (rng.permutation(n) if rng else None), False
 
     def _ending(self, walk: Walk, step: Step, task: Task) -> Outcome:
-        partial = task.state is not None
+        partial = task.partial
         separated = not step.mistakes and not partial
         kept = "last" if separated and self.keep != "average" else self.keep
         weights, state = walk.kept(), walk.state()
+        task.state.perceptron = state
         if kept == "auto":
             kept = fewest_mistakes(walk.objective, {k: weights[k] for k in ("average", "last")})
         if partial:
-            return Outcome(weights[kept], "partial", "partial_fit made one pass.", state=state)
+            return Outcome(weights[kept], "partial", "partial_fit made one pass.")
         if separated:
-            state["margin"] = margin_and_bound(walk.objective, walk.w)
+            state.margin = margin_and_bound(walk.objective, walk.w)
             message = (
                 f"The classes are separated: epoch {step.epoch} had no mistake, after "
-                f"{step.number:,} updates. The margin is {state['margin'][0]:.3g}."
+                f"{step.number:,} updates. The margin is {state.margin.gamma:.3g}."
             )
-            return Outcome(weights[kept], "separated", message, state=state)
+            return Outcome(weights[kept], "separated", message)
         message = (
             f"The perceptron has not separated the classes: it made {step.mistakes:,} mistakes in "
             f"epoch {step.epoch}, its last, and kept the {kept} weights. "
-            + perceptron_advice(walk.objective, task.feature_names, self.order == "cyclic")
+            + perceptron_advice(walk.objective, task.scorer.feature_names, self.order == "cyclic")
         )
-        return Outcome(weights[kept], "epoch_limit", message, warn=True, state=state)
+        return Outcome(weights[kept], "epoch_limit", message, warn=True)
 
     @property
     def n_updates_(self) -> int:
@@ -98,12 +99,14 @@ class Perceptron(Classifier):
     def margin_(self) -> float | None:
         """γ = min y·(w·[1, x]) / ‖w‖ of the separating weights; None if there are none."""
         self._fitted()
-        return float(self._state["margin"][0]) if "margin" in self._state else None
+        return state.margin.gamma if (state := self._state.perceptron) and state.margin else None
 
     @property
     def mistake_bound_(self) -> float | None:
         """(R/γ)², where R = max ‖[1, x]‖: a run from zero weights cannot make more updates."""
-        return None if self.margin_ is None else float(self._state["margin"][1])
+        self._fitted()
+        state = self._state.perceptron
+        return state.margin.mistake_bound if state and state.margin else None
 
     def _loss(self, outputs: int) -> losses.Loss:
         return losses.PERCEPTRON

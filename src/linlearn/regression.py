@@ -8,8 +8,8 @@ from . import losses
 from .core.moments import Moments, compact, merge, summarise
 from .core.scores import radius_squared
 from .descent import Descent, rate_advice
-from .estimator.model import Task
 from .estimator.regressor import Regressor
+from .estimator.task import Task
 from .penalties import sparing_the_bias
 from .solvers.least_squares import LeastSquares
 from .support.checks import require_choice, require_descent_settings, require_number
@@ -62,12 +62,11 @@ class LinearRegression(Regressor):
         task.objective.l2 = sparing_the_bias(self.l2, task.objective.X.shape[1])
         task.objective.fit_intercept = self.fit_intercept
         task.start[:, 0] *= self.fit_intercept
-        moments, state = _moments_so_far(task)
+        moments = _moments_so_far(task)
         problem = LeastSquares(task.objective, moments)
         descends = self.solver == "gd" or self._asks_for_steps()
         outcome = yield from (self._descend if descends else self._solve)(task, problem)
         outcome.message += _redundant_columns(problem, task)
-        outcome.state = state
         return outcome
 
     def _solve(self, task: Task, problem: LeastSquares) -> Trainer:
@@ -78,7 +77,7 @@ class LinearRegression(Regressor):
         return Outcome(weights, "exact", f"Solved exactly: the loss is {loss:.6g}.", optimum=loss)
 
     def _descend(self, task: Task, problem: LeastSquares) -> Trainer:
-        descent, partial = self._descent(task, problem), task.state is not None
+        descent, partial = self._descent(task, problem), task.partial
         solution = problem.solution()
         optimum, at_zero = problem.loss(solution), problem.loss(0 * task.start)
         if self.l2 and self.learning_rate == "auto" and task.start.any():
@@ -168,27 +167,25 @@ def _redundant_columns(problem: LeastSquares, task: Task) -> str:
     _, constant, dependent = problem.factored
     sentences = ""
     if len(constant):
-        sentences += f" Constant, and so of no use: {listed(task.feature_names, constant)}."
+        sentences += f" Constant, and so of no use: {listed(task.scorer.feature_names, constant)}."
     if len(dependent) and not problem.l2:
-        cause = f"{listed(task.feature_names, dependent)} are linearly dependent"
+        cause = f"{listed(task.scorer.feature_names, dependent)} are linearly dependent"
         if len(dependent) >= problem.moments.count:
             cause = "there are too few rows for so many columns"
         sentences += f" Other weights fit equally well, because {cause}."
     return sentences
 
 
-def _moments_so_far(task: Task) -> tuple[Moments, dict[str, np.ndarray]]:
-    """The moments of every row seen, and the same as a state for partial_fit to go on from."""
-    X, partial = task.objective.X, task.state is not None
-    if task.state and "table" not in task.state:
+def _moments_so_far(task: Task) -> Moments:
+    """The moments of every row seen. They are also kept, for partial_fit to go on from."""
+    X, earlier = task.objective.X, task.state.moments
+    if task.epochs_done and earlier is None:
         raise ValueError(
             "partial_fit cannot go on from this fit: past 1,000 features, fit keeps no summary "
             "of its rows. Use partial_fit from the first batch on."
         )
     moments = summarise(X, task.objective.targets)
-    if task.state:
-        s = task.state
-        moments = merge(Moments(int(s["count"]), s["mean"], s["table"], s["rounding"]), moments)
-    if not partial and X.shape[1] > 1000:  # the summary would far outweigh the model
-        return moments, {"count": np.array(moments.count)}
-    return moments, {name: np.asarray(value) for name, value in vars(compact(moments)).items()}
+    moments = merge(earlier, moments) if earlier else moments
+    if task.partial or X.shape[1] <= 1000:  # with more, the summary would far outweigh the model
+        task.state.moments = compact(moments)
+    return moments

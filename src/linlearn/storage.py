@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,12 +11,15 @@ import numpy as np
 
 import linlearn
 
+from .core.columns import ColumnStatistics
+from .core.moments import Moments
 from .losses import BY_NAME, Loss
 from .scorer import LinearScorer
 from .support.checks import as_seed
 from .support.equations import Display
 from .support.files import replacing
 from .training.history import History, Thinned
+from .training.state import ColumnHistory, Margin, PerceptronState, State
 
 VERSION = 2
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
@@ -52,7 +55,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
             "snapshots": vars(history.snapshots) | {"items": history.weights_epoch.tolist()},
         }
         arrays["snapshots"] = history.weights
-        arrays |= {f"state_{name}": value for name, value in model._state.items()}
+        arrays |= {f"state_{name}": np.asarray(v) for name, v in _flatten(model._state).items()}
     meta["arrays"] = list(arrays)
     arrays["meta"] = np.frombuffer(json.dumps(meta, default=_plain).encode(), np.uint8)
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES - 2**20:
@@ -141,8 +144,46 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     snapshots.items = list(zip(snapshots.items, arrays["snapshots"], strict=True))
     model.scorer_ = scorer
     model.history_ = History(past["reason"], past["message"], past["optimum"], rows, snapshots)
-    model._state = {name[6:]: array for name, array in arrays.items() if name[:6] == "state_"}
+    model._state = _unflatten(_with_prefix("state_", arrays))
     return model
+
+
+def _flatten(state: State) -> dict[str, Any]:
+    """The state's parts, by the names that they have in a file."""
+    flat: dict[str, Any] = {"class_counts": state.class_counts}
+    if run := state.perceptron:
+        flat |= {"last": run.weights, "timed_updates": run.timed_updates, "clock": run.visits}
+        flat["margin"] = run.margin
+    if state.moments:
+        flat |= asdict(state.moments)
+    if columns := state.columns:
+        flat |= asdict(columns.older) | {"forgotten": columns.forgotten}
+        recent = asdict(columns.recent) if columns.recent else {}
+        flat |= {f"recent_{name}": value for name, value in recent.items()}
+    return {name: value for name, value in flat.items() if value is not None}
+
+
+def _unflatten(arrays: dict[str, np.ndarray]) -> State:
+    flat: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
+
+    def record(kind: type, prefix: str = "") -> Any:
+        names = [prefix + each.name for each in fields(kind)]
+        return kind(*(flat[name] for name in names)) if flat.keys() >= set(names) else None
+
+    state = State(moments=record(Moments), class_counts=flat.get("class_counts"))
+    if "last" in flat:
+        margin = Margin(*flat["margin"].tolist()) if "margin" in flat else None
+        state.perceptron = PerceptronState(
+            flat["last"], flat["timed_updates"], flat["clock"], margin
+        )
+    if older := record(ColumnStatistics):
+        recent = record(ColumnStatistics, "recent_")
+        state.columns = ColumnHistory(older, recent, flat.get("forgotten", 0.0))
+    return state
+
+
+def _with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
 def _encode(setting: Any) -> Any:

@@ -1,7 +1,7 @@
 """What every model shares: fit, steps and predict. A chapter adds only its `_learn`."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from html import escape
 from typing import Any, ClassVar, Self
 
@@ -11,34 +11,17 @@ from .. import losses
 from ..core.threads import with_one_blas_thread
 from ..objective import Objective
 from ..scorer import LinearScorer
-from ..support.checks import as_matrix, as_sample_weights, as_seed
+from ..support.checks import as_matrix, as_sample_weights
 from ..support.equations import display_for
 from ..support.explanation import Explanation
 from ..support.tagged import in_order, names_of, recipe_of
 from ..training.history import History
 from ..training.recording import train
+from ..training.state import State
 from ..training.step import Step, Trainer
 from .conventions import Conventions, not_fitted
 from .streams import follow_classes
-
-
-@dataclass(slots=True)
-class Task:
-    """Checked data and a starting point, as a chapter receives them."""
-
-    objective: Objective
-    start: np.ndarray  # [b | W]
-    labels: Any
-    feature_names: tuple[str, ...] | None
-    sample_weight: np.ndarray | None
-    state: dict[str, np.ndarray] | None  # for partial_fit, what the calls before it left behind
-    watch: bool
-    epochs_done: int
-
-    def random(self, random_state: Any) -> np.random.Generator:
-        """A private stream, which differs from one call of partial_fit to the next."""
-        seed = as_seed(random_state)
-        return np.random.default_rng([seed, self.epochs_done] if seed is not None else None)
+from .task import Task
 
 
 class Model(Conventions):
@@ -51,7 +34,7 @@ class Model(Conventions):
 
     scorer_: LinearScorer
     history_: History
-    _state: dict[str, np.ndarray]
+    _state: State
     _kind: ClassVar[str]
 
     def fit(self, X: Any, y: Any, init: Any = None, *, validation: Any = None) -> Self:
@@ -88,16 +71,12 @@ class Model(Conventions):
         start = scorer.weights if init is None else _starting_weights(init, scorer)
         if sample_weight is not None:
             sample_weight = as_sample_weights(sample_weight, len(objective.X))
-        state = (self._state if resumes else {}) if partial else None
+        state = replace(self._state) if resumes else State()
         history = self.history_.copy() if resumes else History()
         done = history.reached()[0]
-        names = scorer.feature_names
-        task = Task(
-            objective, start.copy(), scorer.labels, names, sample_weight, state, watch, done
-        )
-        seen = {}
-        if state is not None and objective.classifies:
-            seen = follow_classes(state, objective.targets)
+        task = Task(objective, start.copy(), scorer, sample_weight, state, partial, watch, done)
+        if partial and objective.classifies:
+            state.class_counts = follow_classes(state.class_counts, objective.targets)
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 
@@ -109,8 +88,8 @@ class Model(Conventions):
         try:
             while True:
                 step = next(run)
-                step.make_scorer = scorer.with_weights
-                self.scorer_, self.history_, self._state = step.scorer, history, {}
+                step.template = scorer
+                self.scorer_, self.history_, self._state = step.scorer, history, State()
                 yield step
         except StopIteration as end:
             fitted = scorer.with_weights(end.value.weights)
@@ -120,7 +99,7 @@ class Model(Conventions):
                     lambda: display_for(fitted.weights, objective.X)
                 )
             # In one call, so that Ctrl-C cannot leave half of each model.
-            vars(self).update(scorer_=fitted, history_=history, _state=end.value.state | seen)
+            vars(self).update(scorer_=fitted, history_=history, _state=state)
         except Exception:
             self.__dict__ = earlier
             raise

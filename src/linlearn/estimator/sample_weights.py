@@ -9,7 +9,7 @@ from ..support.checks import require_number
 
 
 def row_weights(
-    signs: np.ndarray, labels: np.ndarray, sample_weight: Any, class_weight: Any, state: Any
+    signs: np.ndarray, labels: np.ndarray, sample_weight: Any, class_weight: Any, partial: bool
 ) -> tuple[np.ndarray | None, float]:
     """Weights with a mean of 1 (None if all rows are equal), and how many rows they amount to."""
     if sample_weight is None and class_weight is None:
@@ -26,14 +26,14 @@ def row_weights(
         for value in class_weight.values():
             require_number("A class's weight", value, zero=True)
         weight = weight * np.array([class_weight.get(c, 1.0) for c in labels.tolist()])[index]
-    elif class_weight == "balanced" and state is None:
+    elif class_weight == "balanced" and not partial:
         weight = weight / np.maximum(np.bincount(index, weight), 1e-300)[index]
     elif class_weight is not None:
         raise ValueError(
             'class_weight must be a dict of label: weight, or "balanced". partial_fit needs the '
             "dict, because one batch does not show how common each class is."
         )
-    if np.count_nonzero(np.bincount(index, weight)) < (2 if state is None else 1):
+    if np.count_nonzero(np.bincount(index, weight)) < (1 if partial else 2):
         raise ValueError(
             "The weights are zero for all rows, or for all but one class. Give two classes weight."
         )

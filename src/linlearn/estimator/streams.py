@@ -1,15 +1,13 @@
 """What partial_fit remembers of the batches before: their columns, and their classes."""
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..scorer import winners
 from ..support.errors import warn
-
-State = dict[str, Any]
+from ..training.state import ColumnHistory
 
 WINDOW = 32  # rows, the fewest from which anything is concluded
 RECENT_SHARE = 3  # the recent rows replace the older once they are one in this many of the stream
@@ -20,43 +18,27 @@ FARTHEST = 10  # spreads from the older rows' mean, that such a batch is believe
 BEYOND_CHANCE, PER_CLASS = 40, 3
 
 
-def remember_columns(stats: ColumnStatistics, prefix: str = "") -> State:
-    return {prefix + each.name: np.asarray(getattr(stats, each.name)) for each in fields(stats)}
-
-
-def _recall(state: State, prefix: str) -> ColumnStatistics | None:
-    if prefix + "count" not in state:
-        return None
-    return ColumnStatistics(
-        **{each.name: state[prefix + each.name] for each in fields(ColumnStatistics)}
-    )
-
-
 def follow_columns(
-    state: State, batch: ColumnStatistics, weights: np.ndarray
-) -> tuple[ColumnStatistics, State]:
-    """The column statistics to train this batch with, and the state for the next.
+    history: ColumnHistory | None, batch: ColumnStatistics, weights: np.ndarray
+) -> tuple[ColumnStatistics, ColumnHistory]:
+    """The column statistics to train this batch with, and their history for the next.
 
     They describe an older run of rows and the recent ones. Once the recent rows are a third of
     the stream they replace the older, so a start in other units is soon forgotten. Where that
     start was in far smaller units, its `weights` are scaled down, in place.
     """
-    older, recent = _recall(state, ""), _recall(state, "recent_")
-    forgotten = state.get("forgotten", np.zeros(()))
-    if older and older.count >= WINDOW:
+    if history is None:
+        return batch, ColumnHistory(batch)
+    older, recent, forgotten = history
+    if older.count >= WINDOW:
         batch = _clipped(batch, older)
     recent = recent.merge(batch) if recent else batch
-    total = float(forgotten + recent.count + (older.count if older else 0))
-    if older and recent.count < max(WINDOW, total / RECENT_SHARE):
-        stats = older.merge(recent)
-        state = remember_columns(older) | remember_columns(recent, "recent_")
-    else:
-        if older:
-            growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
-            weights[:, 1:] /= np.where(growth > NEW_UNITS, growth, 1.0)
-        stats, forgotten = recent, np.array(total - recent.count)
-        state = remember_columns(recent)
-    return replace(stats, count=total), state | {"forgotten": forgotten}
+    total = forgotten + older.count + recent.count
+    if recent.count < max(WINDOW, total / RECENT_SHARE):
+        return replace(older.merge(recent), count=total), ColumnHistory(older, recent, forgotten)
+    growth = np.where(older.varies & recent.varies, recent.typical / older.typical, 1.0)
+    weights[:, 1:] /= np.where(growth > NEW_UNITS, growth, 1.0)
+    return replace(recent, count=total), ColumnHistory(recent, None, total - recent.count)
 
 
 def _clipped(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatistics:
@@ -72,20 +54,20 @@ def _clipped(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatisti
     )
 
 
-def follow_classes(state: State, signs: np.ndarray) -> State:
+def follow_classes(seen: np.ndarray | None, signs: np.ndarray) -> np.ndarray:
     """Count each class among the earlier rows and the latest, and warn if they differ widely."""
     counts = np.bincount(winners(signs), minlength=max(2, signs.shape[1]))
-    earlier, latest = state.get("class_counts", np.zeros((2, len(counts)), int))
+    earlier, latest = np.zeros((2, len(counts)), int) if seen is None else seen
     latest = latest + counts
     if latest.sum() < WINDOW:
-        return {"class_counts": np.array([earlier, latest])}
+        return np.array([earlier, latest])
     if earlier.any() and _differ(np.array([earlier, latest])):
         warn(
             "The latest rows hold very different classes from the earlier ones, as they do when "
             "data is sorted by class. partial_fit then forgets the earlier classes. Shuffle the "
             "rows before you cut them into batches."
         )
-    return {"class_counts": np.array([earlier + latest, 0 * latest])}
+    return np.array([earlier + latest, 0 * latest])
 
 
 def _differ(counts: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ from ..core.scores import radius_squared
 from ..core.threads import core_count, in_threads
 from ..objective import Objective
 from ..scorer import all_scores, margins
+from .state import Margin, PerceptronState
 from .step import Step
 
 PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
@@ -32,17 +33,22 @@ class Walk:
     """The state of one run of the perceptron."""
 
     def __init__(
-        self, objective: Objective, w: np.ndarray, keep: str, watch: bool, state: dict[str, Any]
+        self,
+        objective: Objective,
+        w: np.ndarray,
+        keep: str,
+        watch: bool,
+        state: PerceptronState | None,
     ) -> None:
         from ..core.sweep import perceptron_sweep
 
         self.objective, self.sweep, self.watch = objective, perceptron_sweep, watch
         self.pocket = (_count_mistakes(objective, w), w.copy()) if keep == "pocket" else None
-        self.w = np.array(state.get("last", w), order="C")
+        self.w = np.array(state.weights if state else w, order="C")
         self.timed_updates = np.zeros((len(w), w.shape[1] * (keep in ("auto", "average"))))
         self.clock = self.updates = self.unchecked = 0
-        if "clock" in state and state["timed_updates"].shape == self.timed_updates.shape:
-            self.timed_updates, self.clock = state["timed_updates"].copy(), int(state["clock"])
+        if state and state.timed_updates.shape == self.timed_updates.shape:
+            self.timed_updates, self.clock = state.timed_updates.copy(), state.visits
         # A look at the pocket is a pass over X. Small data gets one after every update.
         n = len(objective.X)
         self.check_every = max(1, n // 8 // max(8, POCKET_WORK // (n * w.size)))
@@ -147,8 +153,8 @@ class Walk:
             weights["pocket"] = self.pocket[1]
         return weights
 
-    def state(self) -> dict[str, np.ndarray]:
-        return {"last": self.w, "timed_updates": self.timed_updates, "clock": np.array(self.clock)}
+    def state(self) -> PerceptronState:
+        return PerceptronState(self.w, self.timed_updates, self.clock)
 
 
 def _count_mistakes(objective: Objective, weights: np.ndarray) -> int:
@@ -161,11 +167,11 @@ def fewest_mistakes(objective: Objective, candidates: dict[str, np.ndarray]) -> 
     return min(candidates, key=lambda name: _count_mistakes(sample, candidates[name]))
 
 
-def margin_and_bound(objective: Objective, w: np.ndarray) -> np.ndarray:
+def margin_and_bound(objective: Objective, w: np.ndarray) -> Margin:
     """γ and (R/γ)². With several classes, the smallest γ and the sum of their bounds."""
     closest = np.full(len(w), np.inf)
     for rows in row_blocks(*objective.X.shape):
         _, scores, signs, _ = objective.batch(w, rows)
         closest = np.minimum(closest, (signs * scores).min(axis=0))
     gamma = np.maximum(closest / np.sqrt(np.vecdot(w, w)), 1e-100)
-    return np.array([gamma.min(), (radius_squared(objective.X) / gamma**2).sum()])
+    return Margin(float(gamma.min()), float((radius_squared(objective.X) / gamma**2).sum()))

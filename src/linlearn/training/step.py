@@ -1,10 +1,12 @@
 """What a trainer reports: a Step after each move of the weights, and an Outcome at the end."""
 
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Generator
+from dataclasses import dataclass
 
 import numpy as np
+
+from ..objective import Objective
+from ..scorer import LinearScorer
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -43,8 +45,8 @@ class Step:
     training_mistakes: int | None = None
     kept: np.ndarray | None = None  # the pocket or the average, if the run is to end with that
     rule: str = ""  # "perceptron", "gradient", or a method's name in words
-    objective: Any = None  # the data and the loss, so that the arithmetic can be shown
-    make_scorer: Callable[[np.ndarray], Any] | None = None
+    objective: Objective | None = None  # the data and the loss, so that the arithmetic can be shown
+    template: LinearScorer | None = None  # a scorer with the model's labels and names
 
     @property
     def W(self) -> np.ndarray:
@@ -55,10 +57,10 @@ class Step:
         return self.weights[:, 0]
 
     @property
-    def scorer(self) -> Any:
+    def scorer(self) -> LinearScorer:
         """The LinearScorer that has this step's weights."""
-        assert self.make_scorer is not None
-        return self.make_scorer(self.weights)
+        assert self.template is not None
+        return self.template.with_weights(self.weights)
 
     def __repr__(self) -> str:
         from .step_text import step_in_words
@@ -75,7 +77,6 @@ class Outcome:
     message: str
     warn: bool = False
     optimum: float | None = None
-    state: dict[str, np.ndarray] = field(default_factory=dict)  # what partial_fit goes on from
 
 
 # A trainer yields a Step for its starting point and one for each epoch. When it is watched, it

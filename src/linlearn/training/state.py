@@ -1,0 +1,40 @@
+"""What a fitted model keeps besides its weights, so that partial_fit can go on from it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.columns import ColumnStatistics
+from ..core.moments import Moments
+
+
+class Margin(NamedTuple):
+    gamma: float  # γ = min y·(w·[1, x]) / ‖w‖
+    mistake_bound: float  # (R/γ)²
+
+
+@dataclass
+class PerceptronState:
+    weights: np.ndarray  # the last ones, whichever the model ends with
+    timed_updates: np.ndarray  # Σ t·update, for an update at visit t; empty if no average is kept
+    visits: int = 0
+    margin: Margin | None = None  # if the weights separate the classes
+
+
+class ColumnHistory(NamedTuple):
+    """The column statistics of a stream, in two parts, so that its start can be forgotten."""
+
+    older: ColumnStatistics
+    recent: ColumnStatistics | None = None
+    forgotten: float = 0.0  # the number of rows before the older ones
+
+
+@dataclass
+class State:
+    """Training replaces these parts and never changes them, so a failed call loses nothing."""
+
+    perceptron: PerceptronState | None = None
+    moments: Moments | None = None  # of all the rows that a regression has seen
+    columns: ColumnHistory | None = None
+    class_counts: np.ndarray | None = None  # of a stream's earlier rows, and of its latest
