@@ -1,27 +1,75 @@
-"""The perceptron: for each mistake, w ← w + y·[1, x]. The loop is in core/sweep.py."""
+"""The perceptron: visit the samples in turn, and for each mistake add y·[1, x] to w."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from . import losses
+from .core.vectors import add, dot
 from .estimator.classifier import Classifier
 from .estimator.task import Task
+from .losses import Array
+from .objective import Objective
 from .support.checks import as_seed, require_choice, require_count
-from .training.perceptron_messages import perceptron_advice
-from .training.perceptron_run import Walk, fewest_mistakes, margin_and_bound
-from .training.step import Outcome, Step, Trainer
+from .training.own_rules import require_function
+from .training.perceptron_counts import Tally, note
+from .training.perceptron_ending import count_mistakes, ending
+from .training.perceptron_run import Order, PerceptronRun, Rule, pocket_spacing
+from .training.state import Margin, PerceptronState
+from .training.step import Step, Trainer
+
+
+def perceptron_rule(score: float, y: float) -> float:
+    """How much of [1, x] to add to w: y after a mistake, otherwise nothing."""
+    return y if y * score <= 0 else 0.0
+
+
+def visit_samples(
+    rule: Rule, weights: Array, X: Array, signs: Array, order: Array, tally: Tally
+) -> None:
+    """Apply the rule to each sample, in this order."""
+    for t, i in enumerate(order):
+        for k in range(len(weights)):  # each class against the rest; two classes need one w
+            w, x = weights[k], X[i]
+            y = 1.0 if signs[i, k] > 0 else -1.0
+            score = dot(w, x)  # w·[1, x]
+            amount = rule(score, y)
+            if amount != 0:
+                add(w, amount, x)  # w ← w + amount·[1, x]
+            note(tally, t, k, x, y * score, amount)  # for the history and the average
+
+
+class Pocket(NamedTuple):
+    weights: Array
+    mistakes: float
+
+
+def into_pocket(pocket: Pocket, weights: Array, data: Objective) -> Pocket:
+    """The pocket algorithm: keep whichever weights make the fewest mistakes on all the data."""
+    mistakes = count_mistakes(data, weights)
+    return Pocket(weights, mistakes) if mistakes < pocket.mistakes else pocket
+
+
+def average_weights(state: PerceptronState) -> Array:
+    """The mean of the weights after each visit. An update at visit t is missing from t of them."""
+    return state.weights - state.timed_updates / max(state.visits, 1)
+
+
+# By default small data gets many epochs, since they cost little, and large data a few.
+DEFAULT_VISITS, FEWEST_EPOCHS, MOST_EPOCHS = 10**6, 10, 1000
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Perceptron(Classifier):
     """Visit the samples; whenever y·(w·x + b) ≤ 0, add y·x to w and y to b.
 
-    It stops after an epoch with no mistake. More than two classes each learn against the rest.
+    It stops after an epoch with no update. More than two classes each learn against the rest.
 
     Args:
+        rule: Your own `rule(score, y)`, where y is +1 or −1. It returns how much of [1, x] to
+            add to [b | w], and 0 for no update.
         epochs: The most passes over the data. By default a million visits' worth, but no fewer
             than 10 passes and no more than 1,000.
         order: "cyclic", "shuffle" (anew each epoch), or "random_mistake" (each update is made
@@ -32,86 +80,90 @@ class Perceptron(Classifier):
         random_state: The seed for the random orders.
     """
 
+    rule: Rule | None = None
     epochs: int | None = None
     order: str = "cyclic"
     keep: str = "auto"
     random_state: int | None = 0
 
     def _learn(self, task: Task) -> Trainer:
-        n, partial = len(task.objective.X), task.partial
-        walk = Walk(task.objective, task.start, self.keep, task.watch, task.state.perceptron)
-        yield self._with_kept(walk.start(), walk)
-        rng = None if self.order == "cyclic" else task.random(self.random_state)
-        epochs = 1 if partial else self.epochs or min(max(10**6 // n, 10), 1000)
-        for epoch in range(1, epochs + 1):
-            step = yield from walk.epoch(epoch, self._visits(n, rng))
-            yield self._with_kept(step, walk)
-            if not step.mistakes:
-                break
-        return self._ending(walk, step, task)
-
-    def _with_kept(self, step: Step, walk: Walk) -> Step:
-        """The curves follow the weights that the run is to end with."""
-        if self.keep in ("pocket", "average"):
-            step.kept = walk.kept().get(self.keep, step.weights)
-        return step
-
-    def _visits(self, n: int, rng: Any) -> Iterator[tuple[np.ndarray | None, bool]]:
-        """An epoch's lists of rows (None: in order), and whether each ends at its first mistake."""
-        if self.order == "random_mistake":
-            # The first mistake met among random rows is a random one of all the mistakes.
-            yield rng.permutation(n), True  # sees every row, and so can prove there is none
-            yield rng.integers(n, size=n), False
-        else:
-            yield (rng.permutation(n) if rng else None), False
-
-    def _ending(self, walk: Walk, step: Step, task: Task) -> Outcome:
-        partial = task.partial
-        separated = not step.mistakes and not partial
-        kept = "last" if separated and self.keep != "average" else self.keep
-        weights, state = walk.kept(), walk.state()
-        task.state.perceptron = state
-        if kept == "auto":
-            kept = fewest_mistakes(walk.objective, {k: weights[k] for k in ("average", "last")})
-        if partial:
-            return Outcome(weights[kept], "partial", "partial_fit made one pass.")
-        if separated:
-            state.margin = margin_and_bound(walk.objective, walk.w)
-            message = (
-                f"The classes are separated: epoch {step.epoch} had no mistake, after "
-                f"{step.number:,} updates. The margin is {state.margin.gamma:.3g}."
-            )
-            return Outcome(weights[kept], "separated", message)
-        message = (
-            f"The perceptron has not separated the classes: it made {step.mistakes:,} mistakes in "
-            f"epoch {step.epoch}, its last, and kept the {kept} weights. "
-            + perceptron_advice(walk.objective, task.scorer.feature_names, self.order == "cyclic")
+        data, averages = task.objective, self.keep in ("auto", "average")
+        state = task.state.perceptron = PerceptronState.resume(
+            task.state.perceptron, task.start, averages
         )
-        return Outcome(weights[kept], "epoch_limit", message, warn=True)
+        run = PerceptronRun(visit_samples, self.rule or perceptron_rule, data, state)
+        pocket, spacing = Pocket(task.start, np.inf), None
+        if self.keep == "pocket":
+            pocket, spacing = into_pocket(pocket, task.start, data), pocket_spacing(data)
+
+        for step in self._epochs(run, task, pause_every=1 if task.watch else spacing):
+            ends_an_epoch = step.rows is None
+            if spacing and (ends_an_epoch or run.updates_in_epoch % spacing == 0):
+                pocket = into_pocket(pocket, step.weights, data)
+            if ends_an_epoch and self.keep in ("pocket", "average"):
+                step.kept = pocket.weights if spacing else average_weights(state)
+            yield step
+
+        candidates = {"last": state.weights, "pocket": pocket.weights}
+        if averages:
+            candidates["average"] = average_weights(state)
+        return ending(
+            run,
+            candidates,
+            self.keep,
+            task.partial,
+            self.order == "cyclic",
+            task.scorer.feature_names,
+        )
+
+    def _epochs(self, run: PerceptronRun, task: Task, pause_every: int | None) -> Iterator[Step]:
+        """The start, each epoch's end, and the updates at which the run pauses."""
+        n = len(task.objective.X)
+        rng = None if self.order == "cyclic" else task.random(self.random_state)
+        default = min(max(DEFAULT_VISITS // n, FEWEST_EPOCHS), MOST_EPOCHS)
+        yield run.start()
+        for _ in range(1 if task.partial else self.epochs or default):
+            yield from run.epoch(self._orders(n, rng), pause_every)
+            if not run.updates_in_epoch:
+                break
+
+    def _orders(self, n: int, rng: np.random.Generator | None) -> Iterator[Order]:
+        """The rows that one epoch visits."""
+        if rng is None:
+            yield Order(None)
+        elif self.order == "shuffle":
+            yield Order(rng.permutation(n))
+        else:
+            # The first mistake met among random rows is a random one of all the mistakes. A
+            # permutation comes first, because it sees every row and so can show that there is none.
+            yield Order(rng.permutation(n), until_an_update=True)
+            yield Order(rng.integers(n, size=n))
 
     @property
     def n_updates_(self) -> int:
-        """The number of mistakes that moved the weights."""
+        """The number of visits that moved the weights."""
         self._fitted()
         return self.history_.reached()[1]
 
     @property
     def margin_(self) -> float | None:
         """γ = min y·(w·[1, x]) / ‖w‖ of the separating weights; None if there are none."""
-        self._fitted()
-        return state.margin.gamma if (state := self._state.perceptron) and state.margin else None
+        return margin.gamma if (margin := self._margin()) else None
 
     @property
     def mistake_bound_(self) -> float | None:
-        """(R/γ)², where R = max ‖[1, x]‖: a run from zero weights cannot make more updates."""
+        """(R/γ)², where R = max ‖[1, x]‖: the textbook rule makes no more updates from zeros."""
+        return margin.mistake_bound if (margin := self._margin()) else None
+
+    def _margin(self) -> Margin | None:
         self._fitted()
-        state = self._state.perceptron
-        return state.margin.mistake_bound if state and state.margin else None
+        return self._state.perceptron.margin if self._state.perceptron else None
 
     def _loss(self, outputs: int) -> losses.Loss:
         return losses.PERCEPTRON
 
     def _check_settings(self) -> None:
+        require_function("rule", self.rule, "score, y")
         require_count("epochs", self.epochs)
         require_choice("order", self.order, ("cyclic", "shuffle", "random_mistake"))
         require_choice("keep", self.keep, ("auto", "last", "pocket", "average"))

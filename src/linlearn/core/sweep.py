@@ -23,50 +23,6 @@ def compiled(function: Callable[..., Any], signature: Any = None) -> Any:
     return numba.njit(signature, **options)(function)
 
 
-@compiled
-def perceptron_sweep(
-    X: np.ndarray,
-    signs: np.ndarray,
-    rows: np.ndarray,
-    w: np.ndarray,
-    timed_updates: np.ndarray,
-    erred: np.ndarray,
-    clock: int,
-    max_mistakes: int,
-    first_class: int,
-    end_class: int,
-) -> tuple[int, int, float]:
-    """For each mistake, w ← w + y·[1, x]. Returns rows visited, mistakes and their total loss.
-
-    `w` has a row for each class against the rest. `timed_updates` adds up each update times
-    the clock at which it was made, from which the average of all the weights follows.
-    """
-    visited, mistakes, loss = 0, 0, 0.0
-    for i in rows:
-        for k in range(np.uintp(first_class), np.uintp(end_class)):  # unsigned indexing is faster
-            score = w[k, 0]
-            for j in range(X.shape[1]):
-                score += w[k, 1 + j] * X[i, j]
-            y = float(signs[i, k])
-            if not 0 < y * score < np.inf:  # a mistake; NaN and infinity also show up in the loss
-                w[k, 0] += y
-                for j in range(X.shape[1]):
-                    w[k, 1 + j] += y * X[i, j]
-
-                erred[visited] = True
-                loss += abs(score)
-                if timed_updates.size:
-                    timed = y * (clock + visited)
-                    timed_updates[k, 0] += timed
-                    for j in range(X.shape[1]):
-                        timed_updates[k, 1 + j] += timed * X[i, j]
-        mistakes += erred[visited]
-        visited += 1
-        if mistakes == max_mistakes:
-            break
-    return visited, mistakes, loss
-
-
 def _sample_descent(
     derivative: Callable[[float, float], float],
     X: np.ndarray,

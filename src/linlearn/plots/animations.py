@@ -32,7 +32,8 @@ def animate_perceptron(
     (old,) = ax.plot([], [], color="0.55", ls="--", lw=1, label="before", gid="before")
     (new,) = ax.plot([], [], color="black", lw=2, label="after", gid="boundary")
     ring: Any = {"ms": 15, "mfc": "none", "mec": colour(5), "mew": 2.5, "zorder": 4}
-    (guilty,) = ax.plot([], [], "o", label="the mistake", gid="mistake", **ring)
+    lit = "the update's sample" if getattr(model, "rule", None) else "the mistake"
+    (guilty,) = ax.plot([], [], "o", label=lit, gid="mistake", **ring)
     arrow = ax.annotate("", (0, 0), (0, 0), arrowprops=ARROW, in_layout=False)
     ax.set(xlabel=axis_name(scorer, 0), ylabel=axis_name(scorer, 1))
     legend(ax, outside=True)

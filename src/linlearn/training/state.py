@@ -21,6 +21,18 @@ class PerceptronState:
     visits: int = 0
     margin: Margin | None = None  # if the weights separate the classes
 
+    @staticmethod
+    def resume(
+        earlier: "PerceptronState | None", start: np.ndarray, averages: bool
+    ) -> "PerceptronState":
+        """A state to train on: a copy of the earlier one, or else the starting weights."""
+        timed_updates, visits = np.zeros((len(start), start.shape[1] * averages)), 0
+        if earlier and earlier.timed_updates.shape == timed_updates.shape:
+            timed_updates, visits = earlier.timed_updates.copy(), earlier.visits
+        return PerceptronState(
+            (earlier.weights if earlier else start).copy(), timed_updates, visits
+        )
+
 
 class ColumnHistory(NamedTuple):
     """The column statistics of a stream, in two parts, so that its start can be forgotten."""

@@ -44,7 +44,10 @@ class Step:
     training_loss: float | None = None
     training_mistakes: int | None = None
     kept: np.ndarray | None = None  # the pocket or the average, if the run is to end with that
-    rule: str = ""  # "perceptron", "gradient", or a method's name in words
+    # For a perceptron's update: each class's y·s, and what the rule returned for it.
+    margins: list[float] | None = None
+    amounts: list[float] | None = None
+    rule: str = ""  # the name of the method, for printing
     objective: Objective | None = None  # the data and the loss, so that the arithmetic can be shown
     template: LinearScorer | None = None  # a scorer with the model's labels and names
 

@@ -37,8 +37,8 @@ def _score(weights: np.ndarray, x: np.ndarray) -> str:
 
 def step_in_words(step: Any) -> str:
     title = f"Step {step.number} (epoch {step.epoch})"
-    if step.rule == "perceptron":
-        return "\n  ".join([f"{title}: row {step.rows[0]} is a mistake.", *_perceptron(step)])
+    if step.amounts is not None:
+        return "\n  ".join(_perceptron(step, title))
     if step.learning_rate is None:
         lines = [f"{title}: {step.rule or 'a pass over the data'}."]
         lines += [f"W = {array(_without_noise(step.W))}", f"b = {array(_without_noise(step.b))}"]
@@ -51,19 +51,25 @@ def step_in_words(step: Any) -> str:
     return "\n  ".join(lines)
 
 
-def _perceptron(step: Any) -> list[str]:
-    x, lines = step.objective.X[step.rows[0]].astype(float), []
-    for k in np.flatnonzero((step.weights != step.before).any(axis=1)):
-        old, new, y = step.before[k], step.weights[k], step.objective.targets[step.rows[0], k]
+def _perceptron(step: Any, title: str) -> list[str]:
+    row, lines, is_mistake = step.rows[0], [], False
+    x, signs = step.objective.X[row].astype(float), step.objective.targets[row]
+    for k in np.flatnonzero(step.amounts):
+        old, new, y, amount = step.before[k], step.weights[k], signs[k], step.amounts[k]
+        is_mistake |= (wrong := step.margins[k] <= 0)
+        name, why = "y", f"y = {number(y)}, so y·s ≤ 0"
+        if amount != y or not wrong:  # not what the textbook's rule does
+            name, why = "amount", f"amount = {step.rule}(s, y = {number(y)}) = {number(amount)}"
         if len(step.weights) > 1:
             lines.append(f"{step.scorer.score_names[k]} against the rest:")
+        added = f"{_factor(amount)}×{array(x)}"
         lines += [
             f"s = {_score(old, x)}",
-            f"y = {number(y)}, so y·s ≤ 0",
-            f"w ← w + y·x = {array(old[1:])} + {_factor(y)}×{array(x)} = {array(new[1:])}",
-            f"b ← b + y = {number(old[0])} + {_factor(y)} = {number(new[0])}",
+            why,
+            f"w ← w + {name}·x = {array(old[1:])} + {added} = {array(new[1:])}",
+            f"b ← b + {name} = {number(old[0])} + {_factor(amount)} = {number(new[0])}",
         ]
-    return lines
+    return [f"{title}: row {row} {'is a mistake' if is_mistake else 'moves the weights'}.", *lines]
 
 
 def _descent(step: Any) -> list[str]:

@@ -1,0 +1,50 @@
+"""Cutting an order of rows into blocks that the compiled perceptron can take."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of
+from ..losses import Array
+from ..objective import Objective
+
+PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
+ROWS_PER_CALL = 2**16  # the most, so that what is noted for each row takes little memory
+CONVERTED = 4 * BLOCK_SIZE  # numbers in a block that must be copied: 3 MB
+COMPILED_TYPES = (np.uint8, np.float32, np.float64)  # others are converted to the last
+
+
+class Block(NamedTuple):
+    X: Array
+    signs: Array
+    order: Array  # of this X's rows; unsigned, because such indexing is faster
+    row_numbers: Array  # of the same rows in the caller's X
+
+
+def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
+    """The function that cuts an order of rows into blocks, converting them if it must."""
+    (n, d), classes = data.X.shape, data.targets.shape[1]
+    as_it_is = data.X.flags.c_contiguous and data.X.dtype in COMPILED_TYPES
+    whole = converted(data, slice(None)) if as_it_is or n * d <= BLOCK_SIZE else None
+    size = PER_CALL // classes if whole else CONVERTED
+    parts = row_blocks(n, d, min(size, ROWS_PER_CALL * d))
+
+    def blocks(order: Array | None) -> Iterator[Block]:
+        for part in parts:
+            rows = np.arange(part.start, part.stop) if order is None else order[part]
+            if whole:
+                yield Block(*whole, rows.view(np.uintp), rows)
+            else:
+                X, signs = converted(data, part if order is None else rows)
+                yield Block(X, signs, np.arange(len(X), dtype=np.uintp), rows)
+
+    return blocks
+
+
+def converted(data: Objective, rows: Any) -> tuple[Array, Array]:
+    """Some rows of X and their signs, in the layout and the types that are compiled for."""
+    dtype = data.X.dtype if data.X.dtype in COMPILED_TYPES else np.float64
+    X = np.ascontiguousarray(rows_of(data.X, rows), dtype).view()
+    X.flags.writeable = False  # one compiled version then serves memory maps too
+    return X, np.ascontiguousarray(data.targets[rows])
