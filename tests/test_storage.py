@@ -197,3 +197,19 @@ def test_a_version_2_stream_goes_on_as_if_it_had_not_been_saved():
     for _ in range(9):  # the file was saved after eight
         unbroken.partial_fit(SIX_X, SIX_Y)
     assert_allclose(model.partial_fit(SIX_X, SIX_Y).coef_, unbroken.coef_)
+
+
+def margin_rule(score, y):
+    return y if y * score <= 1 else 0.0
+
+
+@pytest.mark.parametrize("model", [ll.Perceptron(rule=margin_rule, epochs=3)], ids=repr)
+def test_a_students_rule_is_saved_by_name(again, model):
+    X, y = noisy_classes(50, 3, 2)
+    model = clone(model).fit(X, y)
+    loaded = again(again(model))
+    assert (str(loaded), loaded.predict(X).tolist()) == (str(model), model.predict(X).tolist())
+    with pytest.raises(ValueError, match=f"{model.rule.__name__}, was saved by name only"):
+        loaded.partial_fit(X, y)
+    loaded.set_params(rule=model.rule)
+    assert_array_equal(loaded.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)

@@ -19,6 +19,7 @@ from .support.checks import as_seed
 from .support.equations import Display
 from .support.files import replacing
 from .training.history import History, Thinned
+from .training.own_rules import name_of
 from .training.state import ColumnHistory, Margin, PerceptronState, State
 
 VERSION = 2
@@ -189,6 +190,8 @@ def _with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.nda
 def _encode(setting: Any) -> Any:
     if isinstance(setting, Loss):
         return {"loss": setting.name, "built_in": BY_NAME.get(setting.name) == setting}
+    if callable(setting):
+        return {"function": name_of(setting)}
     # JSON would turn the keys of class_weight into text.
     return {"pairs": list(setting.items())} if isinstance(setting, dict) else setting
 
@@ -198,16 +201,24 @@ def _decode(setting: Any) -> Any:
         return setting
     if "pairs" in setting:
         return dict(setting["pairs"])
+    if "function" in setting:
+        return _NotSaved("rule", setting["function"])
     if setting["built_in"]:
         return BY_NAME[setting["loss"]]
-    return Loss(_not_saved, _not_saved, setting["loss"])
+    return Loss(formula := _NotSaved("loss", setting["loss"]), formula, setting["loss"])
 
 
-def _not_saved(scores: np.ndarray, signs: np.ndarray) -> NoReturn:
-    raise ValueError(
-        "A file holds no code, so this model's own loss was saved by name only. "
-        "To train further, give it back: model.set_params(loss=my_loss)."
-    )
+class _NotSaved:
+    """What a loaded model has in place of a user's own function."""
+
+    def __init__(self, setting: str, name: str) -> None:
+        self.setting, self.__name__ = setting, name
+
+    def __call__(self, *arguments: Any) -> NoReturn:
+        raise ValueError(
+            f"A file holds no code, so this model's own {self.setting}, {self.__name__}, was saved "
+            f"by name only. To train further, give it back: model.set_params({self.setting}=…)."
+        )
 
 
 def _plain(value: Any) -> Any:

@@ -7,6 +7,8 @@ scikit-learn is imported only when it is the caller.
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
+from ..training.own_rules import name_of
+
 
 class Conventions:
     _kind: ClassVar[str]  # "classifier", "regressor" or "transformer"
@@ -29,7 +31,7 @@ class Conventions:
         return self
 
     def __repr__(self) -> str:
-        shown = {name: repr(value) for name, value in self.get_params().items()}
+        shown = {k: name_of(v) if callable(v) else repr(v) for k, v in self.get_params().items()}
         changed = (f"{k}={shown[k]}" for k, v in self._settings().items() if shown[k] != repr(v))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -1,0 +1,225 @@
+"""A student's own perceptron rule, compiled or interpreted, in the library's own loop."""
+
+import functools
+import math
+import os
+import subprocess
+import sys
+import types
+
+import numba
+import numpy as np
+import pytest
+from conftest import noisy_classes
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import linear_model
+from sklearn.model_selection import GridSearchCV
+
+import linlearn as ll
+from linlearn.training import perceptron_run
+
+pytestmark = pytest.mark.filterwarnings("ignore:The perceptron has not separated")
+POINTS = ll.datasets.make_separable(60, margin=0.1, seed=1)
+RATE = 0.5
+
+
+def margin_rule(score, y, margin=1.0):
+    return y if y * score <= margin else 0.0
+
+
+def soft(score):
+    return 1 / (1 + math.exp(min(score, 50.0)))
+
+
+def logistic_rule(score, y):
+    return RATE * y * soft(y * score)
+
+
+def interpreted(rule):
+    return functools.partial(rule)  # Numba takes only plain functions
+
+
+def naive(rule, X, y, epochs):
+    """The weights after every visit, and each epoch's mistakes and updates."""
+    signs = np.where(y[:, None] == np.unique(y), 1.0, -1.0)[:, int(len(set(y)) == 2) :]
+    w, visits, counts = np.zeros((signs.shape[1], 1 + X.shape[1])), [], np.zeros((epochs, 2), int)
+    for epoch in range(epochs):
+        for x, sign in zip(np.c_[np.ones(len(X)), X], signs):
+            amounts = np.array([rule(*pair) for pair in zip(w @ x, sign)])
+            counts[epoch] += [(sign * (w @ x) <= 0).any(), amounts.any()]
+            visits.append(w := w + np.outer(amounts, x))
+    return np.array(visits), counts
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("way", [lambda rule: rule, interpreted], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize("rule", [margin_rule, logistic_rule])
+def test_last_average_pocket_and_history_equal_a_naive_loop(rule, way, classes):
+    X, y = noisy_classes(40, 3, classes)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    visits, counts = naive(rule, X, y, 3)
+    scores = np.einsum("vkj,ij->vik", visits, np.c_[np.ones(40), X])
+    wrong = ((scores.argmax(axis=2) if classes == 3 else scores[..., 0] > 0) != y).sum(axis=1)
+    kept = {"last": visits[-1], "average": visits.mean(axis=0), "pocket": visits[wrong.argmin()]}
+    for keep, expected in kept.items():
+        model = ll.Perceptron(rule=way(rule), epochs=3, keep=keep).fit(X, y)
+        assert_allclose(model.scorer_.weights, expected, atol=1e-9)
+        assert model.history_.mistakes[1:].tolist() == counts[:, 0].tolist()
+        assert np.diff(model.history_.step).tolist() == counts[:, 1].tolist()
+    assert len(list(model.steps(X, y))) == counts[:, 1].sum()
+
+
+def test_classes_in_threads_count_as_they_do_in_turn(rng):
+    X, y = rng.integers(0, 3, (20_000, 100), np.uint8), rng.integers(6, size=20_000)
+    model = ll.Perceptron(rule=lambda s, y: y if y * s <= 20 else 0.0, epochs=1, keep="last")
+    visits, counts = naive(model.rule, X, y, 1)
+    assert_array_equal(model.fit(X, y).scorer_.weights, visits[-1])
+    assert [model.history_.mistakes[1], model.n_updates_] == counts[0].tolist()
+
+
+def test_a_learning_rate_gives_scikit_learns_weights(rng):
+    X, y = rng.integers(0, 256, (300, 20), np.uint8), rng.integers(3, size=300)
+    ours = ll.Perceptron(rule=lambda s, y: y / 4 if y * s <= 0 else 0, epochs=2, keep="last")
+    theirs = linear_model.Perceptron(eta0=0.25, max_iter=2, shuffle=False, tol=None)
+    assert_array_equal(ours.fit(X, y).coef_, theirs.fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("rule", [None, margin_rule, logistic_rule, numba.njit(margin_rule)])
+def test_an_ordinary_rule_is_compiled(rule, monkeypatch):
+    monkeypatch.setattr(perceptron_run, "_interpreted", lambda *_: pytest.fail("not compiled"))
+    assert ll.Perceptron(rule=rule).fit(POINTS.X, POINTS.y).score(POINTS.X, POINTS.y) == 1
+
+
+def test_a_rule_that_prints_or_remembers_runs_once_for_each_visit(capsys):
+    seen = []
+
+    def printing(score, y):
+        print(f"{score}", y)
+        return y if y * score <= 0 else 0.0
+
+    def remembering(score, y):
+        seen.append(score)
+        return y if y * score <= 0 else 0.0
+
+    for rule in (printing, remembering):
+        assert ll.Perceptron(rule=rule).fit([[1], [-2]], [1, 0]).coef_.item() == 1
+    assert capsys.readouterr().out == "0.0 1.0\n-1.0 -1.0\n2.0 1.0\n-1.0 -1.0\n"
+    assert seen == [0, -1, 2, -1]
+
+
+def first_update(rule):
+    return next(ll.Perceptron(rule=rule).steps([[1], [-1]], [1, 0])).W.item()
+
+
+@pytest.mark.parametrize(
+    ("before", "edit"),
+    [
+        ("def rule(s, y): return 2 * y", "def rule(s, y): return 3 * y"),
+        ("R = 2\ndef rule(s, y): return R * y", "R = 3"),
+        ("R = np.array([2.0])\ndef rule(s, y): return R[0] * y", "R[0] = 3"),
+        ("def r(): return 2\ndef rule(s, y): return r() * y", "def r(): return 3"),
+        ("def rule(s, y, r=2): return r * y", "rule.__defaults__ = (3,)"),
+        ("make = lambda r: lambda s, y: r * y\nrule = make(2)", "rule = make(3)"),
+        ("settings.R = 2\ndef rule(s, y): return settings.R * y", "settings.R = 3"),
+        ("R = 2\ndef rule(s, y): return (lambda: R)() * y", "R = 3"),
+    ],
+    ids=["code", "global", "array", "helper", "default", "closure", "module", "nested"],
+)
+def test_an_edited_rule_is_never_served_from_memory(before, edit):
+    names = {"np": np, "settings": types.ModuleType("settings")}
+    for code, expected in ((before, 2), (edit, 3)):
+        exec(code, names)
+        assert first_update(names["rule"]) == expected
+
+
+def test_an_edited_rule_is_never_served_from_the_disk(tmp_path):
+    def run(rate):
+        (tmp_path / "mine.py").write_text(f"def rule(score, y): return {rate} * y")
+        code = "import linlearn as ll, mine\n"
+        code += "print(next(ll.Perceptron(rule=mine.rule).steps([[1], [-1]], [1, 0])).W.item())"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+        printed = subprocess.check_output([sys.executable, "-B", "-c", code], env=environment)
+        return float(printed), len(list(tmp_path.rglob("*.nbc")))
+
+    # The third run compiles nothing, so the cache is in use.
+    assert [run(2), run(3), run(2)] == [(2, 1), (3, 2), (2, 2)]
+
+
+def forgets_to_return(score, y):
+    if y * score <= 0:
+        return y
+
+
+@pytest.mark.parametrize("way", [lambda rule: rule, interpreted], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        (forgets_to_return, "forgets_to_return returned None.* return 0.0"),
+        (lambda s, y: np.array([y, y]), r"an array of shape \(2,\).* one number"),
+        (lambda s, y: (y, y), "type tuple"),
+        (lambda s, y: np.sqrt(s - 1), r"returned NaN for a sample with y·score = 0\."),
+        (lambda s, y: np.inf, "returned infinity"),
+        (lambda s, y: 10 * (y - s), "grow until the scores overflowed"),
+    ],
+)
+def test_a_wrong_result_names_its_cause_and_leaves_the_model_whole(rule, cause, way):
+    model = ll.Perceptron().fit(POINTS.X, POINTS.y)
+    before = model.coef_.copy()
+    with pytest.raises(ValueError, match=cause):
+        model.set_params(rule=way(rule)).fit(POINTS.X, POINTS.y)
+    assert_array_equal(model.coef_, before)
+
+
+@pytest.mark.parametrize("rule", ["adam", lambda w, x, y: w])
+def test_a_rule_must_take_a_score_and_a_label(rule):
+    with pytest.raises(TypeError, match=r"function of \(score, y\)"):
+        ll.Perceptron(rule=rule).fit(POINTS.X, POINTS.y)
+
+
+@pytest.mark.parametrize("rule", [logistic_rule, interpreted(logistic_rule)])
+def test_nan_in_the_data_is_not_blamed_on_the_rule(rule):
+    with pytest.raises(ValueError, match="X contains NaN at row 1"):
+        ll.Perceptron(rule=rule).fit([[1], [np.nan]], [0, 1])
+
+
+def test_each_ending_is_true_of_the_rule():
+    model = ll.Perceptron(rule=margin_rule).fit(POINTS.X, POINTS.y)
+    assert model.history_.reason == "separated"
+    assert (POINTS.y * model.decision_function(POINTS.X)).min() > 1
+    with pytest.warns(ll.ConvergenceWarning, match="no update in epoch 1, although it met 60"):
+        model.set_params(rule=lambda s, y: y if y * s < 0 else 0.0).fit(POINTS.X, POINTS.y)
+    assert (model.history_.reason, model.margin_) == ("stalled", None)
+    model.set_params(rule=logistic_rule, epochs=20).fit(POINTS.X, POINTS.y)
+    assert "had no mistake, but the rule logistic_rule still made 60" in model.history_.message
+
+
+def test_an_update_that_is_no_mistake_in_words():
+    model = ll.Perceptron(rule=lambda s, y: 0.5 * y if y * s <= 4 else 0.0)
+    step = next(model.steps([[3, 4], [0, 0]], [1, -1], ll.LinearScorer([2, -1], 1)))
+    assert str(step).splitlines() == [
+        "Step 1 (epoch 1): row 0 moves the weights.",
+        "  s = w·x + b = 2×3 + (−1)×4 + 1 = 3",
+        "  amount = <lambda>(s, y = 1) = 0.5",
+        "  w ← w + amount·x = [2, −1] + 0.5×[3, 4] = [3.5, 1]",
+        "  b ← b + amount = 1 + 0.5 = 1.5",
+    ]
+
+
+def test_a_film_has_a_frame_for_each_update_of_the_rule():
+    model = ll.Perceptron(rule=margin_rule)
+    film = ll.plots.animate_perceptron(model, POINTS.X, POINTS.y, frames=999)
+    updates = model.fit(POINTS.X, POINTS.y).n_updates_
+    assert "the update's sample" in [
+        text.get_text() for text in film.figure.axes[0].get_legend().texts
+    ]
+    assert (
+        len(list(film.new_frame_seq()))
+        == updates
+        > ll.Perceptron().fit(POINTS.X, POINTS.y).n_updates_
+    )
+
+
+def test_rules_can_be_searched_over():
+    rules = [lambda s, y: -y, margin_rule]
+    search = GridSearchCV(ll.Perceptron(epochs=9), {"rule": rules}, cv=2).fit(POINTS.X, POINTS.y)
+    assert repr(search.best_estimator_) == "Perceptron(rule=margin_rule, epochs=9)"
