@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .blocks import BLOCK_SIZE, row_blocks, sum_over
-from .finite import non_finite_error
+from .finite import non_finite_error, require_finite
 from .threads import factoring
 
 MAX_RANK = 15_000  # of min(samples, features): the table is a square of this side
@@ -31,41 +31,48 @@ EPS = float(np.finfo(np.float64).eps)
 
 @dataclass
 class Moments:
-    count: int  # of samples
+    count: float  # of samples, or their total weight
     mean: np.ndarray  # of [X | Y]
     table: np.ndarray  # the same moments: first the row √count·[1 | mean], then rows [0 | spread]
     rounding: np.ndarray  # for each feature, the relative precision of its values
 
 
-def summarise(X: np.ndarray, Y: np.ndarray) -> Moments:
+def summarise(X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None = None) -> Moments:
+    """A row with a weight of 2 counts twice."""
     n, d = X.shape
     if min(n, d) > MAX_RANK:
         raise ValueError(
-            f"X has {n:,} samples and {d:,} features; regression needs one of the two to be at "
-            f"most {MAX_RANK:,}. Use fewer features, for example smaller pictures."
+            f"X has {n:,} samples and {d:,} features; exact regression needs one of the two to be "
+            f"at most {MAX_RANK:,}. Use fewer features, or give a batch_size for gradient descent."
         )
     rounding = np.full(d, float(np.finfo(X.dtype).eps) if X.dtype == np.float32 else EPS)
+    count = n if sample_weight is None else float(sample_weight.sum())
     if n > d and X.size > SMALL:
-        mean, spread = _from_products(X, Y)
-        return _moments(n, mean, spread, rounding)
+        return _moments(count, *_from_products(X, Y, sample_weight, count), rounding)
     table = np.concatenate([np.zeros((n, 1)), X, Y], axis=1, dtype=np.float64)
-    values = table[:, 1:]
+    weight = np.ones(n) if sample_weight is None else sample_weight
+    if not weight.all():  # such rows would look like repeated ones, which take longer to solve
+        require_finite(X)
+        table, weight = table[weight > 0], weight[weight > 0]
+    values, root = table[:, 1:], np.sqrt(weight)[:, None]
     with np.errstate(all="ignore"):
         # Differences from a real row are exact for a constant column, whose mean is rounded. That
         # rounding would stay behind in every centred row, and look like variation.
-        values -= (origin := values[0].copy())
-        offset = values.sum(axis=0) / n
+        values -= (origin := values[weight.argmax()].copy())
+        offset = np.einsum("i,ij->j", weight, values) / count
         mean = origin + offset
     if not np.abs(mean).max() < LARGEST:
         raise non_finite_error(X)
-    # Small data and wide data stand in for themselves.
-    if n > d:
-        return _moments(n, mean, values - offset, rounding)
+    # Small data and wide data are their own table.
+    if len(values) > d:
+        return _moments(count, mean, root * (values - offset), rounding)
     # Centred rows sum to zero, so one is redundant, and wide data would look singular.
     # This shift (a Householder reflection) shares the first among the others.
-    values[1:] -= offset - offset / (n**0.5 + 1)
-    table[0] = n**0.5 * np.append(1.0, mean)
-    return Moments(n, mean, table, rounding)
+    values[1:] -= offset + (values[0] - offset) / (count**0.5 / root[0] + 1)
+    if sample_weight is not None:
+        values *= root
+    table[0] = count**0.5 * np.append(1.0, mean)
+    return Moments(count, mean, table, rounding)
 
 
 def merge(a: Moments, b: Moments) -> Moments:
@@ -98,41 +105,49 @@ def _upper(height: int, width: int) -> np.ndarray:
     return np.triu(np.ones((height, width)))
 
 
-def _moments(count: int, mean: np.ndarray, spread: np.ndarray, rounding: np.ndarray) -> Moments:
+def _moments(count: float, mean: np.ndarray, spread: np.ndarray, rounding: np.ndarray) -> Moments:
     table = np.zeros((1 + len(spread), 1 + len(mean)))
     table[0, 0], table[0, 1:], table[1:, 1:] = count**0.5, count**0.5 * mean, spread
     return Moments(count, mean, table, rounding)
 
 
-def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _from_products(
+    X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None, count: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the spread of tall data, by way of one pass that forms ZᵀZ."""
     n, d = X.shape
     blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(BLOCK_ROWS, n // 16) * d))
     # Products of values far from zero would drown their variation, so those are shifted first.
     with np.errstate(all="ignore"):
-        sample = X[:: max(1, n // SAMPLE_ROWS)].astype(np.float64)
-        x_shift, y_shift = sample.mean(axis=0), Y[:: max(1, n // SAMPLE_ROWS)].mean(axis=0)
+        some = _evenly_spaced(n, sample_weight)
+        sample = X[some].astype(np.float64)
+        x_shift, y_shift = sample.mean(axis=0), Y[some].mean(axis=0)
         shifted = bool(
             (x_shift**2 > FAR_FROM_ZERO**2 * ((sample - x_shift) ** 2).mean(axis=0)).any()
         )
+
+    def weighted(values: np.ndarray, rows: slice) -> np.ndarray:
+        """Times the root of each row's weight, so that their products get the weight itself."""
+        return values if sample_weight is None else values * np.sqrt(sample_weight[rows, None])
 
     def products(rows: slice) -> tuple[np.ndarray, ...]:
         x = X[rows] - x_shift if shifted else X[rows].astype(np.float64, copy=False)
         x = x if x.flags.forc else x.copy("K")
         y = np.ones((1 + Y.shape[1], len(x)))
         np.subtract(Y[rows].T, y_shift[:, None], out=y[1:])
+        x, y = weighted(x, rows), weighted(y.T, rows).T
         return np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
 
     xx, yx, yy = sum_over(blocks, products)
     if not np.isfinite(xx.trace() + yy.trace()):
         raise non_finite_error(X)
-    offset = np.append(yx[0], yy[0, 1:]) / n
+    offset = np.append(yx[0], yy[0, 1:]) / count
     mean = np.append(x_shift * shifted, y_shift) + offset
     gram = np.vstack([np.hstack([xx, yx[1:].T]), np.hstack([yx[1:], yy[1:, 1:]])])
-    gram -= n * np.outer(offset, offset)
+    gram -= count * np.outer(offset, offset)
 
     scale = np.sqrt(np.maximum(gram.diagonal(), 0.0))
-    scale[scale <= n**0.5 * EPS * np.abs(mean)] = 0.0  # a constant column
+    scale[scale <= count**0.5 * EPS * np.abs(mean)] = 0.0  # a constant column
     unit = np.divide(1.0, scale, out=np.zeros_like(scale), where=scale > 0)
     gram *= unit * unit[:, None]
     np.fill_diagonal(gram, 1.0)
@@ -141,12 +156,21 @@ def _from_products(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray
         def measure(rows: slice) -> tuple[np.ndarray, ...]:
             z = np.hstack([X[rows], Y[rows]], dtype=np.float64)
             z -= mean
+            z = weighted(z, rows)
             along = np.dot(z, unit[:, None] * directions)
             return unit[:, None] * np.dot(z.T, along), np.dot(along.T, along)
 
         return sum_over(blocks, measure)
 
     return mean, factoring(gram, lambda: triangle(_square_root(gram, products_along))) * scale
+
+
+def _evenly_spaced(n: int, sample_weight: np.ndarray | None) -> slice | np.ndarray:
+    """A sample of the rows, in which each has a chance in proportion to its weight."""
+    if sample_weight is None:
+        return slice(None, None, max(1, n // SAMPLE_ROWS))
+    running = np.cumsum(sample_weight)
+    return np.searchsorted(running, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * running[-1])
 
 
 def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:
