@@ -3,7 +3,7 @@
 Weights and gradients are converted between the two units. X itself is never standardised whole.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,7 @@ class ColumnStatistics:
     # The columns whose variance is mostly that of a few far values. Standard units would squash
     # their other rows, so `mean` and `variance` describe those rows instead.
     has_outliers: np.ndarray
+    one: float = 1.0  # the constant feature that b multiplies, or 0 if there is no b
 
     @cached_property
     def varies(self) -> np.ndarray:
@@ -52,7 +53,7 @@ class ColumnStatistics:
 
     def standard_rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """[1, z] for each row of X."""
-        Z = np.ones((len(X), 1 + X.shape[1]), dtype)
+        Z = np.full((len(X), 1 + X.shape[1]), self.one, dtype)
         np.multiply(X - self.mean.astype(dtype), self.unit.astype(dtype), out=Z[:, 1:])
         return Z
 
@@ -65,6 +66,15 @@ class ColumnStatistics:
         """Weights for standardised data, as the weights that give the same scores on X."""
         W = weights[:, 1:] * self.unit
         return np.concatenate([weights[:, :1] - np.dot(W, self.mean)[:, None], W], axis=1)
+
+    def from_raw(self, weights: np.ndarray) -> np.ndarray:
+        """The reverse of `to_raw`."""
+        b, W = weights[:, :1], weights[:, 1:]
+        return np.concatenate([b + np.dot(W, self.mean)[:, None], W * self.scale], axis=1)
+
+    def about_zero(self) -> "ColumnStatistics":
+        """The units for a model with no bias, which could not make up for centring."""
+        return replace(self, mean=0 * self.mean, variance=self.variance + self.mean**2, one=0.0)
 
     def penalty_curvature(self, l2: float | np.ndarray) -> np.ndarray:
         """The curvature that the penalty adds to each standardised weight."""
