@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from dataclasses import asdict, fields
+from dataclasses import MISSING, asdict, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,8 +19,8 @@ from .support.checks import as_seed
 from .support.equations import Display
 from .support.files import replacing
 from .training.history import History, Thinned
-from .training.own_rules import name_of
-from .training.state import ColumnHistory, Margin, PerceptronState, State
+from .training.own_rules import is_numeric, name_of
+from .training.state import ColumnHistory, Margin, PerceptronState, RuleMemory, State
 
 VERSION = 2
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
@@ -57,6 +57,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         }
         arrays["snapshots"] = history.weights
         arrays |= {f"state_{name}": np.asarray(v) for name, v in _flatten(model._state).items()}
+        if (memory := model._state.memory) and _is_storable(memory.values):
+            meta["memory"] = {"owner": memory.owner, "keys": list(memory.values)}
+            arrays |= {f"memory_{k}": np.asarray(v) for k, v in enumerate(memory.values.values())}
     meta["arrays"] = list(arrays)
     arrays["meta"] = np.frombuffer(json.dumps(meta, default=_plain).encode(), np.uint8)
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES - 2**20:
@@ -146,6 +149,9 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     model.scorer_ = scorer
     model.history_ = History(past["reason"], past["message"], past["optimum"], rows, snapshots)
     model._state = _unflatten(_with_prefix("state_", arrays))
+    if memory := meta.get("memory"):
+        values = dict(zip(memory["keys"], _with_prefix("memory_", arrays).values(), strict=True))
+        model._state.memory = RuleMemory(memory["owner"], values)
     return model
 
 
@@ -158,17 +164,21 @@ def _flatten(state: State) -> dict[str, Any]:
     if state.moments:
         flat |= asdict(state.moments)
     if columns := state.columns:
-        flat |= asdict(columns.older) | {"forgotten": columns.forgotten}
-        recent = asdict(columns.recent) if columns.recent else {}
+        flat |= _columns(columns.older) | {"forgotten": columns.forgotten}
+        recent = _columns(columns.recent) if columns.recent else {}
         flat |= {f"recent_{name}": value for name, value in recent.items()}
     return {name: value for name, value in flat.items() if value is not None}
 
 
-def _unflatten(arrays: dict[str, np.ndarray]) -> State:
-    flat: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
+def _columns(stats: ColumnStatistics) -> dict[str, Any]:
+    return {
+        each.name: getattr(stats, each.name) for each in fields(stats) if each.default is MISSING
+    }
 
+
+def _unflatten(flat: dict[str, Any]) -> State:
     def record(kind: type, prefix: str = "") -> Any:
-        names = [prefix + each.name for each in fields(kind)]
+        names = [prefix + each.name for each in fields(kind) if each.default is MISSING]
         return kind(*(flat[name] for name in names)) if flat.keys() >= set(names) else None
 
     state = State(moments=record(Moments), class_counts=flat.get("class_counts"))
@@ -183,8 +193,16 @@ def _unflatten(arrays: dict[str, np.ndarray]) -> State:
     return state
 
 
-def _with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+def _with_prefix(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """The arrays whose names begin so, without the prefix. A single number comes back as one."""
+    chosen = {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+    return {name: a if a.ndim else a.item() for name, a in chosen.items()}
+
+
+def _is_storable(memory: dict[str, Any]) -> bool:
+    """Whether a rule has something in its memory, and only numbers and arrays under names."""
+    plain = (isinstance(key, str) and is_numeric(value) for key, value in memory.items())
+    return bool(memory) and all(plain)
 
 
 def _encode(setting: Any) -> Any:

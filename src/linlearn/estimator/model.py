@@ -20,6 +20,7 @@ from ..training.recording import train
 from ..training.state import State
 from ..training.step import Step, Trainer
 from .conventions import Conventions, not_fitted
+from .sample_weights import with_mean_one
 from .streams import follow_classes
 from .task import Task
 
@@ -69,20 +70,21 @@ class Model(Conventions):
             raise ValueError("steps() was left unfinished. Go on with fit(X, y, init=model).")
         scorer, objective = self._read(X, y, self.scorer_ if resumes else None, classes)
         start = scorer.weights if init is None else _starting_weights(init, scorer)
+        start = start.copy()
+        start[:, 0] *= objective.fit_intercept
         if sample_weight is not None:
             sample_weight = as_sample_weights(sample_weight, len(objective.X))
+        objective.sample_weight = with_mean_one(sample_weight)
         state = replace(self._state) if resumes else State()
         history = self.history_.copy() if resumes else History()
         done = history.reached()[0]
-        task = Task(objective, start.copy(), scorer, sample_weight, state, partial, watch, done)
+        task = Task(objective, start, scorer, sample_weight, state, partial, watch, done)
         if partial and objective.classifies:
             state.class_counts = follow_classes(state.class_counts, objective.targets)
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 
         training = replace(objective)  # a chapter adds its penalty and class weights to its own
-        if sample_weight is not None and sample_weight.any():
-            training.sample_weight = sample_weight / sample_weight.mean()
         run = train(self._learn(task), history, training, held_out, patience, watch)
         earlier = vars(self).copy()
         try:
@@ -121,7 +123,9 @@ class Model(Conventions):
             W = np.zeros((targets.shape[1], matrix.shape[1]))
             columns = {"feature_names": names_of(X), "recipe": recipe_of(X)}
             scorer = LinearScorer(W, W[:, 0], **meaning, **columns)
-        return scorer, Objective(self._loss(targets.shape[1]), matrix, targets)
+        objective = Objective(self._loss(targets.shape[1]), matrix, targets)
+        objective.fit_intercept = bool(getattr(self, "fit_intercept", True))
+        return scorer, objective
 
     def _held_out(self, validation: Any, scorer: LinearScorer, partial: bool) -> Objective | None:
         if validation is None:

@@ -15,9 +15,9 @@ class Regressor(Model):
 
     _kind = "regressor"
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, *, sample_weight: Any = None) -> Self:
         """Take in more rows: exactly, or by one epoch of gradient descent on them."""
-        return self._drain(self._train(X, y, partial=True))
+        return self._drain(self._train(X, y, sample_weight=sample_weight, partial=True))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² = 1 − MSE / variance of y, averaged over the outputs."""

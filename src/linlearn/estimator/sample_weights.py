@@ -6,35 +6,35 @@ import numpy as np
 
 from ..scorer import winners
 from ..support.checks import require_number
+from .task import Task
 
 
-def row_weights(
-    signs: np.ndarray, labels: np.ndarray, sample_weight: Any, class_weight: Any, partial: bool
-) -> tuple[np.ndarray | None, float]:
-    """Weights with a mean of 1 (None if all rows are equal), and how many rows they amount to."""
-    if sample_weight is None and class_weight is None:
-        return None, len(signs)
-    weight = np.ones(len(signs)) if sample_weight is None else sample_weight
-    # Whole weights stand for repeated rows. Fractions, such as weights that sum to 1, do not.
-    count = max(float(weight.sum()), int(np.count_nonzero(weight)))
-    index = winners(signs)
+def with_mean_one(weights: np.ndarray | None) -> np.ndarray | None:
+    """So that a weighted loss is still a mean, beside the same penalty."""
+    if weights is not None and not weights.any():
+        raise ValueError("The weights are zero for all rows. Give some rows weight.")
+    return None if weights is None else weights / weights.mean()
+
+
+def with_class_weights(task: Task, class_weight: Any) -> np.ndarray | None:
+    """Each row's weight times its class's, with a mean of 1. None if all rows are equal."""
+    if task.sample_weight is None and class_weight is None:
+        return None
+    index, labels = winners(task.objective.targets), task.scorer.labels.tolist()
+    weights = np.ones(len(index)) if task.sample_weight is None else task.sample_weight
     if isinstance(class_weight, dict):
-        if unknown := class_weight.keys() - set(labels.tolist()):
-            raise ValueError(
-                f"class_weight names {unknown.pop()!r}, but the classes are {labels.tolist()}."
-            )
+        if unknown := class_weight.keys() - set(labels):
+            raise ValueError(f"class_weight names {unknown.pop()!r}, but the classes are {labels}.")
         for value in class_weight.values():
             require_number("A class's weight", value, zero=True)
-        weight = weight * np.array([class_weight.get(c, 1.0) for c in labels.tolist()])[index]
-    elif class_weight == "balanced" and not partial:
-        weight = weight / np.maximum(np.bincount(index, weight), 1e-300)[index]
+        weights = weights * np.array([class_weight.get(label, 1.0) for label in labels])[index]
+    elif class_weight == "balanced" and not task.partial:
+        weights = weights / np.maximum(np.bincount(index, weights), 1e-300)[index]
     elif class_weight is not None:
         raise ValueError(
             'class_weight must be a dict of label: weight, or "balanced". partial_fit needs the '
             "dict, because one batch does not show how common each class is."
         )
-    if np.count_nonzero(np.bincount(index, weight)) < (1 if partial else 2):
-        raise ValueError(
-            "The weights are zero for all rows, or for all but one class. Give two classes weight."
-        )
-    return weight / weight.mean(), count
+    if np.count_nonzero(np.bincount(index, weights)) == 1 and not task.partial:
+        raise ValueError("The weights are zero for all but one class. Give two classes weight.")
+    return with_mean_one(weights)

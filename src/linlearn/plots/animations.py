@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from ..estimator.labels import as_labels
 from ..features.vectors import vector_to_image
+from ..regression import normal_equations
 from .boundary import ARROW, draw_samples, line_across, two_columns, weight_arrow
 from .common import axes, axis_name, colour, legend, panels, path_of, plain, watch
 from .film import Film
@@ -59,7 +60,7 @@ def animate_descent(
     path = path_of(steps)
     numbers = [0, *(step.number for step in steps)]
     left, right = panels(ax, 2, side=3.6)
-    fit_line(scorer.with_weights(problem.solution()), X, y, ax=right)
+    fit_line(scorer.with_weights(normal_equations(problem)), X, y, ax=right)
     line = right.lines[-1]
     right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
     draw_contours(left, scorer, problem, path[:3] if diverged else path)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from ..core.moments import summarise
 from ..penalties import sparing_the_bias
-from ..regression import LinearRegression
+from ..regression import LinearRegression, normal_equations
 from ..scorer import LinearScorer
 from ..solvers.least_squares import LeastSquares
 from .common import axes, axis_name, by_name, colour, legend, path_of, watch
@@ -56,7 +56,6 @@ def least_squares_of(model: Any, X: Any, y: Any) -> tuple[LinearScorer, LeastSqu
             f"{len(scorer.W)} and {scorer.W.shape[1]}. Choose columns, as in X[:, :1] and y[:, 0]."
         )
     objective.l2 = sparing_the_bias(model.l2, scorer.W.shape[1])
-    objective.fit_intercept = model.fit_intercept
     return scorer, LeastSquares(objective, summarise(objective.X, objective.targets))
 
 
@@ -69,7 +68,7 @@ def draw_contours(
     ax: Axes, scorer: LinearScorer, problem: LeastSquares, visited: np.ndarray
 ) -> None:
     """Contours in a frame that holds the bottom and the visited weights."""
-    solution = problem.solution()
+    solution = normal_equations(problem)
     points = on_plane(np.array([solution, *visited]))
     span = np.ptp(points, axis=0)
     span = np.where(span > 0, span, np.abs(points[0]) + 1)
@@ -80,7 +79,7 @@ def draw_contours(
     low, high = points.min(axis=0) - room, points.max(axis=0) + room
     u, v = np.meshgrid(*np.linspace(low, high, 250).T)
     # The bowl is a parabola, so the change in its slope along two directions gives all of it.
-    mean = problem.centre[: problem.d]
+    mean = problem.mean_x
     moves = np.eye(2)[::-1] if problem.d == 1 else np.column_stack([-mean, np.eye(2)])
     slope = problem.evaluate(solution).gradient[0]
     H = (

@@ -1,71 +1,87 @@
-"""Learning rates for classifiers, from the curvature of the loss and of the data."""
+"""learning_rate="auto": the coordinates in which to descend, and the rate to begin with."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ..core.columns import ColumnStatistics
-from ..descent import Descent, rate_advice
-from .costs import whitening_cost
-from .redundancy import without_redundant_weight
-from .whitening import Whitening, whiten
+from ..losses import Array
+from ..objective import Objective
+from ..training.descent_plan import Settings
+from ..training.learning_rate import LearningRate, Scaling
+from .costs import whitening_schedule
+from .least_squares import LeastSquares
+from .whitening import whiten
 
-LONGEST_GRADIENT = 3.0  # for each weight, in standard units: far beyond an ordinary batch's
+# A batch smaller than this is so noisy that its rate shrinks with it. It is also the number of
+# batches beyond which their noise is worth lowering, by a rate that falls as 1 / √batches.
+SMALL_BATCH = 16
+SAMPLE_ROWS = 256  # enough to estimate the steepest curvature
+FARTHEST = 10  # deviations, for that estimate; `Scaling` shortens the gradients of farther rows
+# How far a rate may grow. On all rows the loss shows at once when it is too high; batches hide it.
+GROWTH, MINI_BATCH_GROWTH = 1e6, 30
+# With the inverse Hessian a rate of 1 lands on the optimum. Half of it leaves steps to watch. An
+# epoch's batches share a little more than one such step.
+DAMPED, PER_EPOCH = 0.5, 1.5
+NEWTON_LEVEL = 1e-7  # such steps gain steadily, so only a very flat loss has levelled off
 
 
-def choose_rate(
-    descent: Descent, start: np.ndarray, stats: ColumnStatistics, partial: bool
-) -> None:
-    """Give a descent its coordinates and its first rate, and rid `start` of idle weight."""
-    objective, cost = descent.objective, whitening_cost(descent.objective)
-    if not partial:
-        start[:] = without_redundant_weight(objective, start, stats)
-    if descent.batch_size is None and cost < 1000:
-        # A matrix for each class where they are cheap, renewed as often as their cost allows.
-        matrices = len(start) if len(start) * cost < 100 else 1
-        descent.renew = lambda weights: whiten(objective, weights, stats, matrices).precondition
-        descent.renewal, rate = int(matrices * cost / 2 + 1), 1.0
-        descent.precondition = descent.renew(0 * start)
+def automatic_rate(
+    objective: Objective, stats: ColumnStatistics, settings: Settings
+) -> LearningRate:
+    """In whitened coordinates, if those are cheap and the rule allows; or else in scaled ones."""
+    zeros, size = np.zeros((objective.targets.shape[1], 1 + len(stats.mean))), settings.batch_size
+    rate = LearningRate((1 - settings.momentum) ** 0.5, bool(size), restarts=not settings.partial)
+    matrices, renewal = whitening_schedule(objective)
+    if matrices and not (size or settings.has_rule):
+
+        def renew(rate: LearningRate, epoch: int, weights: Array) -> tuple[LearningRate, Array]:
+            if epoch > 1 and epoch % renewal == 0:
+                rate.precondition = whiten(objective, weights, stats, matrices).precondition
+            return rate, weights
+
+        rate.precondition, rate.renew = (
+            whiten(objective, zeros, stats, matrices).precondition,
+            renew,
+        )
     else:
         # A batch that holds a rare value at all holds it far more often than the whole data does.
-        rare = stats.varies * stats.typical**2 / max(descent.batch_size or np.inf, 16)
+        rare = stats.varies * stats.typical**2 / max(size or np.inf, SMALL_BATCH)
         stats = replace(stats, variance=stats.variance + rare)
-        descent.precondition = _clipped(whiten(objective, 0 * start, stats, 0))
-        rate = 1 / _steepest(stats.standard_rows(_a_batch(descent)).clip(-10, 10))
-    descent.rate = rate * (1 - descent.momentum) ** 0.5
-    if size := descent.batch_size:
-        # A batch's gradient is noisy. The more batches there are, the gentler each can be.
-        descent.rate *= min(size / 16, 1.0) / (1 + stats.count / size / 16) ** 0.5
-    if not partial:  # one batch of a stream cannot tell whether the rate is right
-        descent.max_rate = descent.rate * (30 if size else 1e6)
+        scaling = Scaling(stats, whiten(objective, zeros, stats, 0).T, _size_of_targets(objective))
+        rate.precondition, rate.scaling = (
+            scaling.precondition,
+            scaling if settings.has_rule else None,
+        )
+        rate.value /= steepest(
+            stats.standard_rows(a_batch(objective.X, size)).clip(-FARTHEST, FARTHEST)
+        )
+    if size:
+        rate.value *= min(size / SMALL_BATCH, 1.0) / (1 + stats.count / size / SMALL_BATCH) ** 0.5
+    if not settings.partial:  # one batch of a stream cannot tell whether the rate is right
+        rate.limit = rate.value * (MINI_BATCH_GROWTH if size else GROWTH)
+    return rate
 
 
-def _clipped(whitening: Whitening) -> Callable[[np.ndarray], np.ndarray]:
-    """The whitened gradient, shortened if a far row would otherwise throw the weights away."""
-
-    def precondition(gradient: np.ndarray) -> np.ndarray:
-        gradient = whitening.stats.standard_gradient(gradient)
-        length = np.sqrt(np.vecdot(gradient, gradient) / gradient.shape[1])[:, None]
-        gradient *= whitening.T**2 / np.maximum(length / LONGEST_GRADIENT, 1.0)
-        return whitening.stats.to_raw(gradient)
-
-    return precondition
+def newton_rate(problem: LeastSquares, settings: Settings, share: float) -> LearningRate:
+    """For least squares, with its inverse Hessian. `share` of the rows are in each batch."""
+    value = min(DAMPED, PER_EPOCH * share) * (1 - settings.momentum) ** 0.5
+    mini_batches = bool(settings.batch_size)
+    return LearningRate(value, mini_batches, value, problem.precondition, level=NEWTON_LEVEL)
 
 
-def stable_rate_advice(descent: Descent) -> str:
-    objective, X = descent.objective, _a_batch(descent).astype(np.float64)
-    steepest = _steepest(np.column_stack([np.ones(len(X)), X]))
-    curvature = objective.loss.largest_curvature * steepest + np.max(objective.l2)
-    size = float(np.square(X).mean(axis=0).max()) ** 0.5
-    return rate_advice(1 / curvature, descent.rate, False, size)
+def a_batch(X: Array, size: int | None) -> Array:
+    """Evenly spaced rows, about as many as a batch has."""
+    return X[:: max(1, len(X) // min(max(size or SAMPLE_ROWS, SMALL_BATCH), SAMPLE_ROWS))]
 
 
-def _a_batch(descent: Descent) -> np.ndarray:
-    X = descent.objective.X
-    return X[:: max(1, len(X) // min(max(descent.batch_size or 256, 16), 256))]
-
-
-def _steepest(Z: np.ndarray) -> float:
+def steepest(Z: Array) -> float:
     """The largest eigenvalue of ZᵀZ / n."""
-    return float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1]) / len(Z)
+    return (
+        float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1]) / len(Z) or 1.0
+    )
+
+
+def _size_of_targets(objective: Objective) -> float:
+    """Their root mean square, which for signs is 1."""
+    return 1.0 if objective.classifies else float(np.mean(objective.targets**2)) ** 0.5 or 1.0

@@ -6,6 +6,7 @@ Costs are counted in passes over X. The constants are rough, and were tuned on t
 import numpy as np
 
 from ..core.columns import ColumnStatistics
+from ..core.moments import MAX_RANK
 from ..core.scores import WORTH_FLOAT32
 from ..objective import Objective
 
@@ -36,6 +37,13 @@ ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
 PLENTY_OF_ROWS, PLENTY_PER_WEIGHT = 20_000, 100
 SAMPLE_STRIDE, SAMPLE_NUMBERS = 17, 1_200_000  # the sample is a small share of X, and at most 10 MB
 
+# Gradient descent whitens if a matrix costs less than this, and by class if theirs together do.
+DEAREST_WHITENING, DEAREST_BY_CLASS = 1000, 100
+
+# Forming a regression's moments costs an epoch of mini-batches for each EPOCH_SIDE features, and
+# factoring them as much as FACTORING more rows for each. With few features, they come first.
+EPOCH_SIDE, FACTORING, FEW_FEATURES = 140, 10, 250
+
 # Wide data is solved in the span of its samples, which takes an eigendecomposition of their square.
 WIDE_FEATURES, WIDE_SAMPLES = 200, 3000  # the fewest features, and the most samples, worth that
 
@@ -49,7 +57,8 @@ def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
     if X.dtype not in (np.uint8, np.float32) or X.size < WORTH_FLOAT32:
         return np.float64
     safe = stats is None or (
-        (np.abs(stats.mean * stats.unit) < FLOAT32_OFFSET).all()
+        bool(stats.one or X.dtype == np.uint8)  # with no bias, `stats` does not tell the offsets
+        and (np.abs(stats.mean * stats.unit) < FLOAT32_OFFSET).all()
         and not stats.has_outliers.any()
         and 1 / FLOAT32_SCALE < stats.scale.min() <= stats.scale.max() < FLOAT32_SCALE
     )
@@ -119,6 +128,23 @@ def whitening_cost(objective: Objective) -> float:
     """The cost of one whitening matrix; infinity if it is too large."""
     n, d = objective.X.shape
     return _square_cost(objective, d, min(n, sample_size(d))) if d * d <= MAX_SIZE else np.inf
+
+
+def whitening_schedule(objective: Objective) -> tuple[int, int]:
+    """How many whitening matrices a descent keeps, and after how many epochs it renews them."""
+    outputs, cost = objective.targets.shape[1], whitening_cost(objective)
+    if cost >= DEAREST_WHITENING:
+        return 0, 0
+    matrices = outputs if outputs * cost < DEAREST_BY_CLASS else 1
+    return matrices, int(matrices * cost / 2 + 1)  # renewing takes at most two thirds of the time
+
+
+def epochs_worth_the_moments(n: int, d: int) -> float:
+    """After how many epochs of mini-batches least squares has cost as much as its moments would."""
+    side = min(n, d)
+    if side <= FEW_FEATURES:
+        return 0
+    return np.inf if side > MAX_RANK else side * (1 + FACTORING * side**2 / (n * d)) / EPOCH_SIDE
 
 
 def sample_size(d: int) -> int:

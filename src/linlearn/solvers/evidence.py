@@ -10,8 +10,6 @@ FLATTEST_BIAS, FLATTEST = 1e-5, 1e-6
 WEAK_PENALTY = FLATTEST / 5  # then most of the curvature in the bound is assumed, and not known
 BOUND_SLACK = 1000  # `possible_gain` is about this many times the real gain
 LARGE_LOSS = 10.0  # beside a larger loss, any gradient would look small
-FAR = 10  # a start whose loss is this many times above that of zero weights
-RESTART = "a return to zero weights, whose loss is lower"
 
 
 def possible_gain(
@@ -22,6 +20,8 @@ def possible_gain(
     A convex loss plus a penalty curves at least as much as the penalty does, which makes this an
     upper bound. Standard units ignore outliers, so one far row cannot hide the others' gradient.
     """
+    if not objective.fit_intercept:  # uncentred columns far from zero are all nearly the same one
+        flattest *= min(1.0, float((stats.typical / stats.scale).min()) ** 2)
     curvature = stats.penalty_curvature(objective.l2) + flattest * _size(here)
     curvature[0] = FLATTEST_BIAS * _size(here)
     return float((stats.standard_gradient(here.gradient) ** 2 / curvature).sum()) / 2
@@ -43,11 +43,6 @@ def penalty_is_weak(objective: Objective, here: Evaluation, stats: ColumnStatist
     """Whether `possible_gain` rests on the curvature it assumes, and so needs Newton's support."""
     penalties = stats.penalty_curvature(objective.l2)[1:][stats.varies]
     return bool((penalties < WEAK_PENALTY * _size(here)).any())
-
-
-def is_far(loss: float, at_zero: float) -> bool:
-    """Whether a start is so bad that the loss has no curvature there to follow."""
-    return not loss < at_zero + FAR * abs(at_zero) + 1
 
 
 def _size(here: Evaluation) -> float:

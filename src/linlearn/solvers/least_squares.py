@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
 
+from ..core.columns import ColumnStatistics
 from ..core.moments import EPS, Moments, triangle
 from ..core.threads import factoring
 from ..objective import Batch, Evaluation, Objective, total_gradient, total_loss
@@ -43,12 +44,24 @@ class LeastSquares:
         )
         self.l2 = float(np.max(objective.l2))
         self.d = d = len(moments.rounding)
-        self.Z, self.Y = moments.table[:, : 1 + d], moments.table[:, 1 + d :]
+        self.Z, self.targets = moments.table[:, : 1 + d], moments.table[:, 1 + d :]
         self.terms = moments.count * objective.terms_per_row
         self.ridge = self.l2 * self.terms / 2
         # A free intercept takes up the means, which are the table's first row.
-        self.spread = moments.table[int(self.fit_intercept) :, 1:]
-        self.centre = moments.mean * self.fit_intercept
+        centred, mean = (
+            moments.table[int(self.fit_intercept) :, 1:],
+            moments.mean * self.fit_intercept,
+        )
+        self.X, self.Y, self.mean_x, self.mean_y = (
+            centred[:, :d],
+            centred[:, d:],
+            mean[:d],
+            mean[d:],
+        )
+
+    def solve(self, right_side: np.ndarray) -> np.ndarray:
+        """The shortest W for which W·(XᵀX + ridge·I) is this."""
+        return self.factored.solve(right_side)
 
     def loss(self, weights: np.ndarray) -> float:
         return self.evaluate(weights).loss
@@ -59,26 +72,17 @@ class LeastSquares:
         objective, count = self.objective, self.moments.count
         # In this table b's feature is a column like the others, so the scorer's own bias is zero.
         no_bias = np.concatenate([np.zeros((len(weights), 1)), weights], axis=1)
-        batch = Batch(self.Z, linear_scores(self.Z, no_bias), self.Y)
+        batch = Batch(self.Z, linear_scores(self.Z, no_bias), self.targets)
         loss, gradient = total_loss(objective.loss, batch), total_gradient(objective.loss, batch)
         return Evaluation(
             objective.from_total_loss(loss, count, weights),
             objective.from_total_gradient(gradient[:, 1:], count, weights),
         )
 
-    def solution(self) -> np.ndarray:
-        """Solve (XᵀX + ridge·I)·Wᵀ = XᵀY. If many W fit equally well, give the shortest."""
-        X, Y = self.spread[:, : self.d], self.spread[:, self.d :].T
-        W = self.factored.solve(Y @ X)
-        for _ in range(2):  # solving again for what is left over wins back the rounded digits
-            W += self.factored.solve((Y - W @ X.T) @ X - self.ridge * W)
-        b = self.centre[self.d :] - W @ self.centre[: self.d]
-        return np.concatenate([b[:, None], W], axis=1)
-
     def precondition(self, gradient: np.ndarray) -> np.ndarray:
         """H⁻¹·gradient, where H is the Hessian: the way from the solution to these weights."""
-        mean, slope = self.centre[: self.d], gradient[:, :1]
-        W = self.factored.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
+        mean, slope = self.mean_x, gradient[:, :1]
+        W = self.solve(gradient[:, 1:] - slope * mean) * (self.terms / 2)
         b = slope[:, 0] * (len(gradient) / 2 * self.fit_intercept) - W @ mean
         return np.concatenate([b[:, None], W], axis=1)
 
@@ -92,14 +96,20 @@ class LeastSquares:
         """The largest root mean square of a column of X."""
         return float(np.square(self.Z[:, 1:]).sum(axis=0).max() / self.moments.count) ** 0.5
 
+    def columns(self) -> ColumnStatistics:
+        """The columns' standard units. Outliers count in full, as they do in the curvature."""
+        count, none = self.moments.count, np.zeros(self.d)
+        variance, one = np.einsum("ij,ij->j", self.X, self.X) / count, float(self.fit_intercept)
+        return ColumnStatistics(count, self.mean_x, variance, none, none, none > 0, one)
+
     def spread_of_targets(self) -> float:
         """The loss of the best constant."""
-        return float(np.square(self.spread[:, self.d :]).sum()) / self.terms
+        return float(np.square(self.Y).sum()) / self.terms
 
     @cached_property
     def factored(self) -> Factored:
         """XᵀX + ridge·I, factored by the quickest method that is accurate on this X."""
-        X = self.spread[:, : self.d]
+        X = self.X
         size = np.sqrt(np.einsum("ij,ij->j", X, X))
         # Variation below this is only rounding.
         level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])

@@ -9,13 +9,15 @@ import numpy as np
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..objective import Objective
+from ..training.descent_plan import Optimum
 from ..training.step import Outcome, Step, Trainer
+from ..training.stopping import RESTART, is_far, separable
 from .costs import MAX_COPY, is_wide, product_type
-from .evidence import PROVEN, RESTART, is_far
+from .evidence import PROVEN
 from .hinge import minimise_hinge
 from .iterates import Iterates, Point
 from .redundancy import without_redundant_weight
-from .separation import partly_separable, separable
+from .separation import partly_separable
 from .smooth import minimise_smooth
 from .wide import narrowed
 
@@ -26,11 +28,7 @@ FAR_FROM_ZERO = 1000  # deviations; beyond this, scores lose three digits to can
 
 
 def minimise(
-    objective: Objective,
-    weights: np.ndarray,
-    stats: ColumnStatistics,
-    tol: float,
-    epochs: int | None,
+    objective: Objective, weights: np.ndarray, stats: ColumnStatistics, tol: float
 ) -> Trainer:
     objective.dtype = product_type(objective.X, stats)
     objective.rounding = np.append(0.0, np.spacing(np.abs(stats.mean)) * stats.scale)
@@ -44,10 +42,10 @@ def minimise(
             moved, there, rule = next(iterates)
         except StopIteration as end:
             return _ending(objective, step, stats, tol, converged=end.value)
-        if step.number >= (epochs or MAX_EPOCHS):
+        if step.number >= MAX_EPOCHS:
             message = (
                 f"After {step.number:,} epochs the loss is {step.loss:.6g}, and it is not yet "
-                "shown to be the optimum. Allow more epochs, or use a larger l2."
+                "shown to be the optimum. Use a larger l2."
             )
             return Outcome(step.weights, "epoch_limit", message, warn=True)
         n = step.number + 1
@@ -71,6 +69,7 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
         inner, restore = other
         weights = np.zeros((len(weights), 1 + inner.X.shape[1]))
         stats = measure_columns(inner.X, inner.sample_weight, stats.count)
+        stats = stats if inner.fit_intercept else stats.about_zero()
     elif objective.X.size <= MAX_COPY and np.abs(stats.mean * stats.unit).max() > FAR_FROM_ZERO:
         # Scores of columns far from zero, such as timestamps, would lose digits to cancellation.
         inner = replace(objective, X=objective.X - stats.mean)
@@ -135,13 +134,17 @@ def _ending(
     return Outcome(weights, "converged", message, optimum=step.loss)
 
 
-def optimum_from(
-    objective: Objective, weights: np.ndarray, stats: ColumnStatistics
-) -> tuple[Outcome, float]:
-    """How the default trainer ends from these weights, and its last loss."""
-    trainer = minimise(objective, weights, stats, DEFAULT_TOL, None)
+def optimum_from(objective: Objective, weights: np.ndarray, stats: ColumnStatistics) -> Optimum:
+    """How the default trainer ends from these weights."""
+    trainer = minimise(objective, weights, stats, DEFAULT_TOL)
     try:
         while True:
             step = next(trainer)
     except StopIteration as end:
-        return end.value, step.loss
+        ending = end.value
+        return Optimum(
+            step.loss,
+            ending.reason,
+            ending.optimum is not None and ending.reason == "converged",
+            PROVEN,
+        )

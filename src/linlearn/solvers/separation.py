@@ -1,36 +1,16 @@
 """Classes that can be separated, wholly or in part. With no penalty, W then grows for ever."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..core.blocks import row_blocks
 from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
-from ..scorer import all_scores, linear_scores, margins, winners
-from ..training.step import Outcome, Step
+from ..scorer import all_scores, margins, winners
 
 MAX_WEIGHTS = 400  # beyond this, the linear programme takes far longer than the fit
-NO_LOSS_LEFT = 0.01  # summed over all rows; with less, each row is right by a wide margin
-ROUNDING = 1e-12  # of a loss near zero
 CERTAIN = 4  # a lead in score that makes one class 55 times as likely as another
 MAX_ROUNDS = 50  # of adding rows; a few are usual
 NO_GAIN, NO_HARM = 1e-4, 1e-7  # for all rows together, and for one: the programme's own tolerances
-
-
-def separable(objective: Objective, step: Step) -> Outcome | None:
-    """The ending for data that is classified perfectly, when nothing holds W back."""
-    if objective.penalised or step.mistakes or abs(step.loss) * len(objective.X) > NO_LOSS_LEFT:
-        return None
-    exact = replace(objective, dtype=np.float64)
-    if exact.evaluate(2 * step.weights, False).loss > step.loss + ROUNDING:  # as squared loss does
-        return None
-    message = (
-        "The classes are separable and there is no penalty, so no weights are the best: longer "
-        f"ones always do at least as well. Training stopped at epoch {step.epoch}, with no "
-        "mistakes. Use l2 > 0 for a unique answer."
-    )
-    return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
 
 
 def partly_separable(
@@ -48,22 +28,23 @@ def partly_separable(
     if np.abs(scores if outputs == 1 else np.ptp(scores, axis=1))[rows].max() < CERTAIN:
         return False
     if weights.size > MAX_WEIGHTS:
-        return _one_column_separates(objective, rows) or None
+        return (objective.fit_intercept and _one_column_separates(objective, rows)) or None
     from scipy.optimize import linprog
+
+    def unit_rows(chosen: np.ndarray) -> np.ndarray:
+        Z = stats.standard_rows(X[chosen])
+        return Z / np.maximum(np.linalg.norm(Z, axis=1, keepdims=True), 1e-300)
 
     def gains(chosen: np.ndarray) -> np.ndarray:
         """A line for each row and rival class: how the row's lead grows with each weight."""
-        Z, signs = stats.standard_rows(X[chosen]), objective.targets[chosen]
-        Z /= np.linalg.norm(Z, axis=1, keepdims=True)
+        Z, signs = unit_rows(chosen), objective.targets[chosen]
         if outputs == 1:
             return Z * signs
         leads = np.eye(outputs)[winners(signs), None] - np.eye(outputs)
         return (leads[..., None] * Z[:, None, None])[signs < 0].reshape(-1, weights.size)
 
     def smallest_gain(chosen: np.ndarray, change: np.ndarray) -> np.ndarray:
-        Z = stats.standard_rows(X[chosen])
-        lead = margins(linear_scores(Z[:, 1:], change), objective.targets[chosen])
-        return lead / np.linalg.norm(Z, axis=1)
+        return margins(unit_rows(chosen) @ change.T, objective.targets[chosen])
 
     blocks = [rows[part] for part in row_blocks(len(rows), weights.size * outputs)]
     total = sum(gains(block).sum(axis=0) for block in blocks)

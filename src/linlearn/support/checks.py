@@ -91,13 +91,6 @@ def as_seed(seed: Any) -> int | None:
     return None if seed is None else int(seed)
 
 
-def require_descent_settings(model: Any) -> None:
-    require_number("learning_rate", model.learning_rate, auto=True)
-    require_count("epochs", model.epochs)
-    require_count("batch_size", model.batch_size)
-    as_seed(model.random_state)
-
-
 def as_sample_weights(values: Any, count: int) -> np.ndarray:
     weights = as_numbers(values, "sample_weight").astype(np.float64, copy=False)
     if weights.shape != (count,):

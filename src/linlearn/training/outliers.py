@@ -8,21 +8,22 @@ from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
 from ..support.equations import feature_name, number
+from ..support.errors import warn
 
 FAR = 30  # spreads from the median, which even skewed data seldom reaches
 BEYOND_CHANCE = 5  # standard deviations; many, because every column and class is tested
 
 
-def outlier_warning(
+def warn_of_outliers(
     objective: Objective, weights: np.ndarray, stats: ColumnStatistics, names: Sequence[str] | None
-) -> str | None:
+) -> None:
     """A convex loss charges a row for how far it is on the wrong side, so one row can outvote all.
 
     That has happened if the near rows together have a clear gradient, which the far ones cancel.
     """
     columns = np.flatnonzero(stats.has_outliers)
     if not len(columns):
-        return None
+        return
     median, reach = stats.mean[columns], FAR * stats.spread[columns]
 
     def sums(rows: slice) -> tuple[np.ndarray, ...]:
@@ -35,11 +36,11 @@ def outlier_warning(
     near, far, variance = sum_over(objective.blocks(), sums)
     outvoted = (near**2 > BEYOND_CHANCE**2 * variance) & (-far * near > near**2 / 2)
     if not outvoted.any():
-        return None
+        return
     column = columns[outvoted.any(axis=0).argmax()]
     values, middle = objective.X[:, column], stats.mean[column]
     row = weighted(np.abs(values - middle), objective.sample_weight).argmax()
-    return (
+    warn(
         f"The weight of {feature_name(names, column)} is decided by its far values, against the "
         f"other rows: row {row} holds {number(values[row])}, and the median is "
         f"{number(middle, 3)}. If they are errors or codes for missing values, drop those rows. "

@@ -145,7 +145,7 @@ def _interpreted(visit: Any, rule: Rule) -> Callable[..., Any]:
 
     def checked(score: float, y: float) -> float:
         amount = rule(score, y) if math.isfinite(score) else 0.0
-        if not isinstance(amount, float) and not is_numeric(amount, shape=()):
+        if not isinstance(amount, float) and (not is_numeric(amount) or np.ndim(amount)):
             raise not_an_amount(name_of(rule), amount)
         return float(amount)
 

@@ -1,7 +1,7 @@
 """What a fitted model keeps besides its weights, so that partial_fit can go on from it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class ColumnHistory(NamedTuple):
     forgotten: float = 0.0  # the number of rows before the older ones
 
 
+class RuleMemory(NamedTuple):
+    owner: str  # the rule's name, and its kind of rate
+    values: dict[str, Any]
+
+
 @dataclass
 class State:
     """Training replaces these parts and never changes them, so a failed call loses nothing."""
@@ -49,4 +54,5 @@ class State:
     perceptron: PerceptronState | None = None
     moments: Moments | None = None  # of all the rows that a regression has seen
     columns: ColumnHistory | None = None
+    memory: RuleMemory | None = None  # of gradient descent's rule
     class_counts: np.ndarray | None = None  # of a stream's earlier rows, and of its latest

@@ -47,7 +47,8 @@ class Step:
     # For a perceptron's update: each class's y·s, and what the rule returned for it.
     margins: list[float] | None = None
     amounts: list[float] | None = None
-    rule: str = ""  # the name of the method, for printing
+    rule: str = ""  # the name of the method, for printing; for gradient descent, of its rule
+    whitened: bool = False  # whether the rate is automatic
     objective: Objective | None = None  # the data and the loss, so that the arithmetic can be shown
     template: LinearScorer | None = None  # a scorer with the model's labels and names
 

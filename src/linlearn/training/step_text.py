@@ -44,7 +44,8 @@ def step_in_words(step: Any) -> str:
         lines += [f"W = {array(_without_noise(step.W))}", f"b = {array(_without_noise(step.b))}"]
     else:
         rows = "all rows" if step.rows is None else f"rows {array(step.rows)}"
-        lines = [f"{title}: down the {step.rule}, on {rows}.", *_descent(step)]
+        way = "whitened " * step.whitened + "gradient" + f" with {step.rule}" * bool(step.rule)
+        lines = [f"{title}: down the {way}, on {rows}.", *_descent(step)]
     if step.rows is None:
         wrong = "" if step.mistakes is None else f", with {step.mistakes} mistakes"
         lines.append(f"loss now = {number(step.loss)}{wrong}")
@@ -75,7 +76,7 @@ def _perceptron(step: Any, title: str) -> list[str]:
 def _descent(step: Any) -> list[str]:
     seen = step.objective if step.rows is None else step.objective.subset(step.rows)
     X, scores, targets, _ = seen.batch(step.before, slice(9))  # one more than is ever written out
-    slopes, plain = seen.loss.derivative(scores, targets), step.rule == "gradient"
+    slopes, plain = seen.loss.derivative(scores, targets), not (step.rule or step.whitened)
     # Sums that should cancel leave rounding, in proportion to their terms.
     terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
     gradient, moves = _without_noise(step.gradient, terms), step.learning_rate * terms * plain

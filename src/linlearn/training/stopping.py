@@ -1,63 +1,129 @@
-"""When a classifier's gradient descent should stop, and what may be said of where it ended.
+"""When gradient descent should stop, and what may be said of where it ended.
 
-A descent that crawls looks just like one that has arrived. So once the loss has levelled off, the
-default solver goes on from those weights, out of sight, to find how much was left.
+A descent that crawls looks just like one that has arrived. So its loss is compared with the
+optimum, which the default solver finds out of sight once that is worth the time.
 """
 
 from dataclasses import dataclass, replace
 
-from ..core.columns import ColumnStatistics, measure_columns
-from ..descent import Descent
-from ..solvers.evidence import PROVEN
-from ..solvers.optimum import optimum_from
-from ..solvers.separation import separable
+import numpy as np
+
+from ..objective import Objective
+from .descent_plan import Optimum, Plan
+from .learning_rate import LearningRate
 from .step import Outcome, Step
+
+# Shares of the optimum, each as (all rows, mini-batches). Mini-batches' noise keeps them higher.
+TOLERANCE = 1e-3, 1e-2  # a run that ends within this may be called converged
+GOAL = 1e-13, 1e-6  # where the optimum is exact, a run goes on to this, for the weights' digits
+WELL_ABOVE = 1e-2  # beyond this, even a run of the length that the user chose gets a warning
+# The optimum may be zero, so each is also allowed a share of a typical loss.
+TOLERANCE_NEAR_ZERO, GOAL_NEAR_ZERO, WELL_ABOVE_ZERO = 1e-16, 1e-24, 1e-6
+NO_LOSS_LEFT = 0.01  # summed over all rows; with less, each row is right by a wide margin
+ROUNDING = 1e-12  # of a loss near zero
+FAR = 10  # a start whose loss is this many times above that of zero weights
+RESTART = "a return to zero weights, whose loss is lower"
 
 
 @dataclass
-class Verdict:
-    descent: Descent
-    stats: ColumnStatistics | None
-    best: tuple[Outcome, float] | None = None  # how the default solver ended, and its loss
+class Stopping:
+    objective: Objective
+    plan: Plan
 
-    def is_done(self, step: Step) -> bool:
-        descent = self.descent
-        if separable(descent.objective, step) or descent.stuck():
+    def __post_init__(self) -> None:
+        settings = self.plan.settings
+        self.mini_batches = settings.batch_size is not None
+        self.has_fixed_length = settings.partial or bool(settings.epochs and settings.rate)
+
+    def is_done(self, step: Step, rate: LearningRate) -> bool:
+        if self.has_fixed_length:
+            return False
+        if separable(self.objective, step) or rate.is_stuck:
             return True
-        return descent.converged() and self._is_near(step)
+        optimum = self.plan.find_optimum(step, rate.has_settled)
+        if optimum and not optimum.doubt:
+            return self._at_goal(step, optimum)
+        return rate.has_settled and (optimum is None or self._is_near(step, optimum))
 
-    def _best(self, step: Step) -> tuple[Outcome, float]:
-        if self.best is None:
-            objective = replace(self.descent.objective)
-            X, sample_weight = objective.X, objective.sample_weight
-            stats = self.stats or measure_columns(X, sample_weight, len(X))
-            self.best = optimum_from(objective, step.weights, stats)
-        return self.best
+    def _at_goal(self, step: Step, optimum: Optimum) -> bool:
+        return _within(step, optimum, GOAL[self.mini_batches], GOAL_NEAR_ZERO)
 
-    def _is_near(self, step: Step) -> bool:
-        lowest = self._best(step)[1]
-        return step.loss <= lowest + (self.descent.tolerance - PROVEN) * abs(lowest) + 1e-16
+    def _is_near(self, step: Step, optimum: Optimum) -> bool:
+        share = TOLERANCE[self.mini_batches] - optimum.doubt
+        return _within(step, optimum, share, TOLERANCE_NEAR_ZERO)
 
-    def outcome(self, step: Step, epochs_were_chosen: bool) -> Outcome:
-        message = f"After {step.epoch:,} epochs the loss is {step.loss:.6g}"
-        if not (self.descent.converged() or self.best):
-            message += ", and it has not settled. More epochs or the default solver go further."
-            return Outcome(step.weights, "epoch_limit", message, warn=not epochs_were_chosen)
-        best, lowest = self._best(step)
-        if best.reason == "separable":
-            message += ". The classes are separable, wholly or in part, and there is no penalty, "
-            message += "so no weights are the best. Use l2 > 0 for a unique answer."
-            return Outcome(step.weights, "separable", message, warn=True)
-        if self._is_near(step) and best.reason == "converged":
-            found = "the lowest that it leads to" if best.optimum is None else "the optimum"
-            message += f"; {found} is {lowest:.6g}."
-            return Outcome(step.weights, "converged", message, optimum=best.optimum)
-        if self._is_near(step):
-            message += ". It has levelled off, but may be above its optimum."
-            return Outcome(step.weights, "stalled", message, warn=True)
+    def ending(self, step: Step, rate: LearningRate) -> Outcome:
+        """Say what is known of the last weights, and no more."""
+        settings = self.plan.settings
+        if not self.has_fixed_length and (ending := separable(self.objective, step)):
+            return ending
+        optimum = self.plan.find_optimum(step, rate.has_settled)
+        lowest = optimum.loss if optimum and optimum.is_global else None
+        reached = f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}"
+
+        def outcome(reason: str, message: str, warn: bool = True) -> Outcome:
+            return Outcome(step.weights, reason, message, warn, lowest)
+
+        if settings.partial:
+            return outcome("partial", "partial_fit made one pass.", warn=False)
+        if optimum is None and not rate.has_settled:
+            message = f"{reached}, and it has not settled. More epochs go further."
+            return outcome("epoch_limit", message, warn=settings.epochs is None)
+        if optimum and optimum.reason == "separable":
+            message = (
+                f"{reached}. The classes are separable, wholly or in part, and there is no "
+                "penalty, so no weights are the best. Use l2 > 0 for a unique answer."
+            )
+            return outcome("separable", message)
+        if optimum is None or (optimum.reason != "converged" and self._is_near(step, optimum)):
+            return outcome(
+                "stalled", f"{reached}. It has levelled off, but may be above its optimum."
+            )
+
+        found = "the optimum" if optimum.is_global else "the lowest that it leads to"
+        reached += f"; {found} is {optimum.loss:,.7g}."
+        cut_short = settings.epochs and not (rate.has_settled or self._at_goal(step, optimum))
+        if cut_short and not is_well_above(step, optimum):
+            return outcome("epoch_limit", reached, warn=False)
+        if self._is_near(step, optimum):
+            return outcome("converged", reached, warn=False)
         message = (
-            f"Gradient descent has not arrived. {message}; the default solver reaches {lowest:.6g}."
-            " To use it, leave out solver, learning_rate, batch_size and momentum."
+            f"Gradient descent has not arrived. {reached} The default solver reaches it, if you "
+            "leave out solver, learning_rate, epochs, batch_size, momentum and rule."
         )
-        reason = "stalled" if self.descent.stuck() else "epoch_limit"
-        return Outcome(step.weights, reason, message, warn=True, optimum=best.optimum)
+        if rate.is_stuck:
+            return outcome("stalled", message)
+        cure = 'learning_rate="auto", or more epochs' if settings.rate else "more epochs"
+        return outcome("epoch_limit", f"{message} To keep descending, try {cure}.")
+
+
+def is_well_above(step: Step, optimum: Optimum) -> bool:
+    return not _within(step, optimum, WELL_ABOVE, WELL_ABOVE_ZERO)
+
+
+def _within(step: Step, optimum: Optimum, share: float, near_zero: float) -> bool:
+    return step.loss <= optimum.loss + share * abs(optimum.loss) + near_zero * optimum.scale
+
+
+def separable(objective: Objective, step: Step) -> Outcome | None:
+    """The ending for data that is classified perfectly, when nothing holds W back."""
+    if (
+        objective.penalised
+        or step.mistakes != 0
+        or abs(step.loss) * len(objective.X) > NO_LOSS_LEFT
+    ):
+        return None
+    exact = replace(objective, dtype=np.float64)
+    if exact.evaluate(2 * step.weights, False).loss > step.loss + ROUNDING:  # as squared loss does
+        return None
+    message = (
+        "The classes are separable and there is no penalty, so no weights are the best: longer "
+        f"ones always do at least as well. Training stopped at epoch {step.epoch}, with no "
+        "mistakes. Use l2 > 0 for a unique answer."
+    )
+    return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
+
+
+def is_far(loss: float, at_zero: float) -> bool:
+    """Whether a start is so bad that the loss has no curvature there to follow."""
+    return not loss < at_zero + FAR * abs(at_zero) + 1

@@ -1,0 +1,55 @@
+"""The moments of all the rows that a regression has seen, and what they show of its columns."""
+
+import numpy as np
+
+from ..core.moments import MAX_RANK, compact, merge, summarise
+from ..solvers.costs import epochs_worth_the_moments
+from ..solvers.least_squares import LeastSquares
+from ..support.equations import listed
+from ..training.descent_plan import Settings
+from .task import Task
+
+MAX_KEPT_FEATURES = 1000  # after fit, the moments of more would far outweigh the model
+
+
+def least_squares_so_far(task: Task) -> LeastSquares:
+    """The problem on every row seen. Its moments are also kept, for partial_fit to go on from."""
+    X, earlier = task.objective.X, task.state.moments
+    if task.epochs_done and earlier is None:
+        raise ValueError(
+            "partial_fit cannot go on in this way, because with so many features the model kept "
+            "no summary of its rows. Give a batch_size, or use partial_fit from the first rows on."
+        )
+    moments = summarise(X, task.objective.targets, task.sample_weight)
+    moments = merge(earlier, moments) if earlier else moments
+    if task.partial or X.shape[1] <= MAX_KEPT_FEATURES:
+        task.state.moments, task.state.columns = compact(moments), None
+    return LeastSquares(task.objective, moments)
+
+
+def epochs_before_the_moments(task: Task, settings: Settings) -> float:
+    """Steps on all rows are quickest on the moments. Mini-batches do not need them."""
+    n, d = task.objective.X.shape
+    if not settings.batch_size and not (settings.partial and settings.rate):
+        return 0 if min(n, d) <= MAX_RANK else np.inf
+    if not task.partial:
+        return epochs_worth_the_moments(n, d)
+    # A stream has moments from its first rows on, or never.
+    if epochs_worth_the_moments(d, d) or (task.epochs_done and not task.state.moments):
+        task.state.moments = None
+        return np.inf
+    return 0
+
+
+def redundant_columns(problem: LeastSquares, task: Task) -> str:
+    """The sentences that name the columns whose weights the data does not decide."""
+    _, constant, dependent = problem.factored
+    sentences = ""
+    if len(constant):
+        sentences += f" Constant, and so of no use: {listed(task.scorer.feature_names, constant)}."
+    if len(dependent) and not problem.l2:
+        cause = f"{listed(task.scorer.feature_names, dependent)} are linearly dependent"
+        if len(dependent) >= len(problem.Z):
+            cause = "there are too few rows for so many columns"
+        sentences += f" Other weights fit equally well, because {cause}."
+    return sentences
