@@ -34,6 +34,7 @@ MODELS = [
     ll.LinearRegression(),
     ll.LinearRegression(batch_size=16, epochs=3),
     ll.LinearRegression(batch_size=1, epochs=2),
+    ll.LinearRegression(rule="adam", epochs=9),
     ll.LogisticRegression(),
     ll.LogisticRegression(batch_size=16, epochs=3, momentum=0.5),
     ll.LinearSVM("hinge"),

@@ -210,7 +210,10 @@ def test_the_penalty_clears_a_start_of_its_redundant_weight(rng):
     assert_allclose(model.coef_, Ridge(0.1 * 40 / 2).fit(X, y).coef_, atol=1e-6)
 
 
-@pytest.mark.parametrize("setting", [{"learning_rate": 0.1}, {"epochs": 5}, {"batch_size": 2}])
+@pytest.mark.parametrize(
+    "setting",
+    [{"learning_rate": 0.1}, {"epochs": 5}, {"batch_size": 2}, {"rule": "adam"}, {"patience": 2}],
+)
 def test_the_exact_solver_refuses_the_settings_of_descent(setting):
     with pytest.raises(ValueError, match="takes no steps"):
         ll.LinearRegression(solver="exact", **setting).fit(CROPS.X, CROPS.y)

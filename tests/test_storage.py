@@ -38,6 +38,8 @@ def again(tmp_path):
         ll.LogisticRegression(class_weight={np.int64(1): 2.0}),
         ll.LinearSVM("hinge", batch_size=8, epochs=3),
         ll.LinearClassifier(ll.losses.SQUARED),
+        ll.LinearRegression(rule="adam", batch_size=8, epochs=3),
+        ll.LogisticRegression(fit_intercept=False),
     ],
     ids=repr,
 )
@@ -203,7 +205,20 @@ def margin_rule(score, y):
     return y if y * score <= 1 else 0.0
 
 
-@pytest.mark.parametrize("model", [ll.Perceptron(rule=margin_rule, epochs=3)], ids=repr)
+def sign_step(w, gradient, rate, memory):
+    memory["steps"] = memory.get("steps", 0) + 1
+    return w - rate / memory["steps"] * np.sign(gradient)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ll.Perceptron(rule=margin_rule, epochs=3),
+        ll.LinearRegression(rule=sign_step, epochs=3),
+        ll.LinearSVM(rule=sign_step, epochs=3, batch_size=8),
+    ],
+    ids=repr,
+)
 def test_a_students_rule_is_saved_by_name(again, model):
     X, y = noisy_classes(50, 3, 2)
     model = clone(model).fit(X, y)

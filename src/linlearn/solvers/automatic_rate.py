@@ -23,7 +23,7 @@ GROWTH, MINI_BATCH_GROWTH = 1e6, 30
 # With the inverse Hessian a rate of 1 lands on the optimum. Half of it leaves steps to watch. An
 # epoch's batches share a little more than one such step.
 DAMPED, PER_EPOCH = 0.5, 1.5
-NEWTON_LEVEL = 1e-7  # such steps gain steadily, so only a very flat loss has levelled off
+EXACT_LEVEL = 1e-7  # where the optimum is known a run goes on to it, so only a flat loss is level
 
 
 def automatic_rate(
@@ -67,7 +67,7 @@ def newton_rate(problem: LeastSquares, settings: Settings, share: float) -> Lear
     """For least squares, with its inverse Hessian. `share` of the rows are in each batch."""
     value = min(DAMPED, PER_EPOCH * share) * (1 - settings.momentum) ** 0.5
     mini_batches = bool(settings.batch_size)
-    return LearningRate(value, mini_batches, value, problem.precondition, level=NEWTON_LEVEL)
+    return LearningRate(value, mini_batches, value, problem.precondition, level=EXACT_LEVEL)
 
 
 def a_batch(X: Array, size: int | None) -> Array:

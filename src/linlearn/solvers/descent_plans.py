@@ -14,7 +14,7 @@ from ..objective import Objective
 from ..training.descent_plan import Optimum, Plan, Settings, StableRate
 from ..training.learning_rate import LearningRate
 from ..training.step import Step
-from .automatic_rate import a_batch, automatic_rate, newton_rate, steepest
+from .automatic_rate import EXACT_LEVEL, a_batch, automatic_rate, newton_rate, steepest
 from .costs import product_type
 from .least_squares import LeastSquares
 from .optimum import optimum_from
@@ -112,7 +112,10 @@ def regression_plan(
         rate, start[:] = with_moments(problem, start)
     else:
         rate = automatic_rate(objective, problem.columns() if problem else columns(), settings)
-        rate.renew = rate.renew if settings.has_rule else renew
+        if not settings.has_rule:
+            rate.renew = renew
+        elif problem:
+            rate.level = EXACT_LEVEL
 
     def find_optimum(step: Step, has_settled: bool) -> Optimum | None:
         return lazy.optimum if lazy.after(sys.maxsize if has_settled else step.epoch) else None
