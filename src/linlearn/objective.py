@@ -93,18 +93,13 @@ class Objective:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
         if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
             return replace(self, X=self.X[:, :0], l2=0.0).evaluate(weights[:, :1], False)
-        cast: Array = weights.astype(self.dtype, copy=False)
 
         def totals(rows: slice) -> tuple[float, Array, int]:
-            batch = self.batch(cast, rows)
-            gradient = np.zeros((1, 1))  # float64, so that float32 blocks add up without loss
-            if with_gradient:
-                gradient = gradient + total_gradient(self.loss, batch)
-            return (
-                total_loss(self.loss, batch),
-                gradient,
-                _mistakes(batch) if self.classifies else 0,
-            )
+            batch = self.batch(weights, rows)
+            gradient = total_gradient(self.loss, batch) if with_gradient else np.zeros((1, 1))
+            mistakes = _mistakes(batch) if self.classifies else 0
+            # In float64, so that float32 blocks add up without loss.
+            return total_loss(self.loss, batch), np.asarray(gradient, np.float64), mistakes
 
         loss, gradient, mistakes = sum_over(self.blocks(), totals)
         return Evaluation(

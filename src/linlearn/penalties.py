@@ -16,4 +16,6 @@ def l2_gradient(weights: np.ndarray, l2: Strengths) -> np.ndarray:
 
 def sparing_the_bias(l2: float | np.ndarray, features: int) -> Strengths:
     """A strength for each weight in W and none for b, which only shifts all the scores."""
-    return np.append(0.0, np.full(features, l2, float)) if np.any(l2) else 0.0
+    strengths = np.zeros(1 + features)
+    strengths[1:] = l2
+    return strengths if strengths.any() else 0.0

@@ -19,9 +19,7 @@ LONGEST_RUN = 16  # blocks that a thread takes at once; few, so that Ctrl-C is s
 
 def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
     height = max(size // max(width, 1), FEWEST_ROWS)
-    if n_rows <= height:
-        return [slice(0, n_rows)]
-    return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
+    return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows or 1, height)]
 
 
 def rows_of(X: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:

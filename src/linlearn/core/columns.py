@@ -53,8 +53,9 @@ class ColumnStatistics:
 
     def standard_rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """[1, z] for each row of X."""
-        Z = np.full((len(X), 1 + X.shape[1]), self.one, dtype)
-        np.multiply(X - self.mean.astype(dtype), self.unit.astype(dtype), out=Z[:, 1:])
+        Z = np.empty((len(X), 1 + X.shape[1]), dtype)
+        Z[:, 0] = self.one
+        np.multiply(X - np.asarray(self.mean, dtype), np.asarray(self.unit, dtype), out=Z[:, 1:])
         return Z
 
     def standard_gradient(self, gradient: np.ndarray) -> np.ndarray:

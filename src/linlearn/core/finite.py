@@ -11,9 +11,9 @@ def require_finite(values: np.ndarray, name: str = "X") -> None:
     A pass over X costs as much as an epoch. So trainers call this only once a score has come out
     non-finite, as it must if its row holds such a value.
     """
-    if values.dtype.kind != "f" or (values.size < 10_000 and np.isfinite(values).all()):
+    if values.dtype.kind != "f":
         return
-    table = values.reshape(len(values), -1)
+    table = values if values.ndim == 2 else values[:, None]
     for rows in row_blocks(*table.shape):
         if not (finite := np.isfinite(table[rows])).all():
             row, column = np.argwhere(~finite)[0]

@@ -6,7 +6,6 @@ as columns. Residuals computed from it stay accurate where a formula in ZᵀZ wo
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from .finite import non_finite_error, require_finite
 from .threads import factoring
 
 MAX_RANK = 15_000  # of min(samples, features): the table is a square of this side
-SMALL = 8192  # numbers; up to here, factoring the data itself is the quickest way
+SMALL = 8192  # numbers; up to here the data itself is factored, which keeps the most digits
 LARGEST = 1e150  # the square of a larger value would overflow
 BLOCK_ROWS = 2048  # each block adds a whole square to the total, so wide blocks need many rows
 SAMPLE_ROWS = 128  # enough to tell whether a column lies far from zero
@@ -26,6 +25,7 @@ ILL_CONDITIONED = 1e7  # Σ 1/eigenvalue of the correlations, beyond which half 
 WEAK = (
     1e-6  # a column that adds less than this share of its variance to the others is measured anew
 )
+LAPACK_BLOCK = 64  # columns; with less room to work in, its QR goes a column at a time
 EPS = float(np.finfo(np.float64).eps)
 
 
@@ -92,17 +92,11 @@ def compact(moments: Moments) -> Moments:
 
 def triangle(rows: np.ndarray) -> np.ndarray:
     """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
-    if not rows.size or (not rows[-1, 0] and not np.tril(rows, -1).any()):
+    if not rows.size or (not rows[-1, 0] and not np.tril(rows, -1).any()):  # it is one already
         return rows[: rows.shape[1]]
     width = rows.shape[1]
-    factored = factoring(rows, lambda: lapack.dgeqrf(rows, lwork=64 * width)[0])[:width]
-    return factored * _upper(*factored.shape) if factored.size < SMALL else np.triu(factored)
-
-
-@lru_cache(maxsize=16)
-def _upper(height: int, width: int) -> np.ndarray:
-    """np.triu builds this mask on every call, which shows in a tiny fit."""
-    return np.triu(np.ones((height, width)))
+    factored = factoring(rows, lambda: lapack.dgeqrf(rows, lwork=LAPACK_BLOCK * width)[0])[:width]
+    return np.triu(factored)
 
 
 def _moments(count: float, mean: np.ndarray, spread: np.ndarray, rounding: np.ndarray) -> Moments:

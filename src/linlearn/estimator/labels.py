@@ -40,7 +40,7 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
     if labels.dtype == object:
         classes = _object_classes(labels)
     elif labels.dtype.kind in "iu" and int(high := labels.max()) - int(low := labels.min()) == 1:
-        classes = np.array([low, high])  # the commonest case needs no sort
+        classes = np.array([low, high])  # sorting a million labels would cost an epoch
     else:
         classes = np.unique(labels)
     if len(classes) < 2:

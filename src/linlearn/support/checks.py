@@ -74,9 +74,7 @@ def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = Fa
     """A finite positive number; where allowed, also zero or "auto"."""
     if auto and isinstance(value, str) and value == "auto":
         return
-    if isinstance(value, (float, numbers.Real)) and (
-        0 < float(value) < math.inf or (zero and value == 0)
-    ):
+    if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (zero and value == 0)):
         return
     allowed = ("zero or " if zero else "") + "a positive number" + (', or "auto"' if auto else "")
     raise ValueError(f"{name} must be {allowed}; got {value!r}.")
@@ -86,7 +84,7 @@ def as_seed(seed: Any) -> int | None:
     """A `random_state` as a number. scikit-learn's meta-estimators pass NumPy's generators."""
     if isinstance(seed, np.random.RandomState | np.random.Generator):
         return int.from_bytes(deepcopy(seed).bytes(4))  # a copy, so that the caller's stays put
-    if seed is not None and not (isinstance(seed, (int, numbers.Integral)) and int(seed) >= 0):
+    if seed is not None and not (isinstance(seed, numbers.Integral) and int(seed) >= 0):
         raise ValueError(f"random_state must be a whole number from 0 up, or None; got {seed!r}.")
     return None if seed is None else int(seed)
 

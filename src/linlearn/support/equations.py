@@ -1,5 +1,7 @@
 """Weights and scores written out as a student would write them."""
 
+import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,7 +34,8 @@ def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
 
 def _digits(cancellation: float) -> int:
     """The digits that terms need, if they are this many times larger than what they add up to."""
-    return int(np.clip(np.ceil(np.log10(np.nan_to_num(cancellation) + 1e-9) + RIGHT_DIGITS), 4, 15))
+    lost = math.log10(cancellation) if cancellation > 1 else 0.0
+    return math.ceil(min(lost + RIGHT_DIGITS, sys.float_info.dig))
 
 
 def number(value: float, digits: int = 7) -> str:

@@ -1,6 +1,7 @@
 """The record of a training run, in bounded memory however long the run is."""
 
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots
 COLUMNS: tuple[str, ...]
 COLUMNS = ("epoch", "step", "loss", "mistakes", "validation_loss", "validation_mistakes")
 COLUMNS += ("training_loss", "training_mistakes")
+_row_of = attrgetter("epoch", "number", *COLUMNS[2:])
 
 
 @dataclass
@@ -55,8 +57,7 @@ class History:
     snapshots: Thinned = field(default_factory=Thinned)
 
     def record(self, step: Step) -> None:
-        row = (step.epoch, step.number, *(getattr(step, name) for name in COLUMNS[2:]))
-        self.rows.add(row, MAX_ROWS)
+        self.rows.add(_row_of(step), MAX_ROWS)
         room = min(MAX_ROWS, max(4, MAX_SAVED_WEIGHTS // step.weights.size))
         self.snapshots.add((step.epoch, step.weights), room)
 
