@@ -61,12 +61,15 @@ def test_each_rule_gives_the_iterates_of_a_naive_loop(kind, rule, size, weighs, 
 
 
 @unfinished
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "squared"])
-def test_compiled_single_samples_equal_the_batched_loop(loss, classes):
+@pytest.mark.parametrize(
+    ("loss", "classes"), [("logistic", 2), ("hinge", 3), ("squared_hinge", 2), ("squared", 3)]
+)
+def test_compiled_single_samples_equal_the_batched_loop(loss, classes, monkeypatch):
     data = noisy_classes(40, 3, classes)
     model = ll.LinearClassifier(loss, learning_rate=1e-5, epochs=3, batch_size=1, l2=5.0)
-    compiled = model.fit(*data).scorer_.weights
+    with monkeypatch.context() as patch:
+        patch.setattr("linlearn.descent.descend", lambda *_: pytest.fail("not compiled"))
+        compiled = model.fit(*data).scorer_.weights
     assert_allclose(model.set_params(rule=gradient_step).fit(*data).scorer_.weights, compiled)
 
 

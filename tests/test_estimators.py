@@ -255,7 +255,7 @@ def test_ctrl_c_stops_an_endless_fit(model):
     # The second leaves Numba nowhere to write its cache, as in a read-only install.
     [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CACHE_LOCATOR_CLASSES": "ZipCacheLocator"}],
 )
-def test_the_sweeps_run_uncompiled_and_uncached(environment):
+def test_the_per_sample_loops_run_uncompiled_and_uncached(environment):
     code = (
         "import linlearn as ll; X = [[-1.0], [1.0]]\n"
         "for m in ll.Perceptron(), ll.LinearSVM(l2=0, learning_rate=0.1, batch_size=1, epochs=3):\n"

@@ -1,4 +1,4 @@
-"""Walking through X a cache-sized block of rows at a time, on every core.
+"""Reading X a cache-sized block of rows at a time, on every core.
 
 Only the block in hand is converted to floats. So uint8 images stay uint8, a memory-mapped array
 stays on disk, and a second product with the block finds it in the cache.

@@ -13,8 +13,6 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
-from functools import lru_cache
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -24,18 +22,26 @@ Function = Callable[..., Any]
 
 OPTIONS = {
     "fastmath": {"reassoc", "contract"},  # sums may be reordered, so that they vectorise
-    "forceinline": True,  # a call for each sample would cost as much as its arithmetic
-    "nogil": True,  # so that threads can share the classes
+    "nogil": True,  # so that threads can share the work
     "_nrt": False,  # the loops make no arrays, and counting references would double their time
     "no_cfunc_wrapper": True,  # nothing calls them from C, and this shortens compiling
 }
 # Numba accepts these, but formats numbers differently, and ignores the user's random seed.
 DIFFERENT_IF_COMPILED = {"print", "random"}
-REMEMBERED = 64  # loops in memory; others are read from the disk again in milliseconds
+
+_by_digest: dict[str, Function | None] = {}  # None for a loop that has failed to compile
 
 
 class Uncompilable(Exception):
     """A function uses something whose behaviour or whose changes compiled code would miss."""
+
+
+def calling(loop: Function, **functions: Function) -> Function:
+    """A copy of `loop` that calls these functions, in place of its module's of the same names.
+
+    As arguments, or in a closure, they would keep Numba from finding the loop in its cache.
+    """
+    return FunctionType(loop.__code__, _globals_of(loop) | functions)
 
 
 def compiled(loop: Function, *no_work: Any) -> Function | None:
@@ -44,46 +50,31 @@ def compiled(loop: Function, *no_work: Any) -> Function | None:
     `no_work` are arguments of the usual types, but with no rows, so that a trial runs no rule.
     """
     try:
-        entry = _entry(_Identified(repr(_describe(loop)), loop))
+        digest = hashlib.sha256(repr(_describe(loop)).encode()).hexdigest()[:24]
     except (Uncompilable, RecursionError):
         return None
+    if digest not in _by_digest:
+        _by_digest[digest] = _cached(_copy(loop, digest))
     try:
-        if entry.loop and no_work:
-            entry.loop(*no_work)
+        if no_work and (machine_code := _by_digest[digest]):
+            machine_code(*no_work)
     except Exception:  # Numba refuses code with errors of many types
-        entry.loop = None
-    return entry.loop
+        _by_digest[digest] = None
+    return _by_digest[digest]
 
 
 def with_compiled_helpers(loop: Function) -> Function:
     """`loop` for the interpreter. The functions that it calls by name are still compiled."""
-    names = _globals_of(loop)
-    names |= {name: compiled(each) or each for name, each in names.items() if _is_function(each)}
-    return FunctionType(loop.__code__, names, closure=loop.__closure__)
+    helpers = {name: each for name, each in _globals_of(loop).items() if _is_function(each)}
+    return calling(loop, **{name: compiled(each) or each for name, each in helpers.items()})
 
 
-@dataclass(frozen=True)
-class _Identified:
-    """A function that is equal to any other with the same description."""
-
-    description: str
-    function: Function = field(compare=False)
-
-
-@dataclass
-class _Entry:
-    loop: Any  # None once it has failed to compile, so that it is not tried again
-
-
-@lru_cache(REMEMBERED)
-def _entry(identified: _Identified) -> _Entry:
+def _cached(loop: Function) -> Function:
     import numba
 
-    digest = hashlib.sha256(identified.description.encode()).hexdigest()[:24]
-    loop = _copy(identified.function, digest, {})
     with suppress(RuntimeError):  # raised if there is no writable folder for the cache
-        return _Entry(numba.njit(cache=True, **OPTIONS)(loop))
-    return _Entry(numba.njit(**OPTIONS)(loop))
+        return numba.njit(cache=True, **OPTIONS)(loop)
+    return numba.njit(**OPTIONS)(loop)
 
 
 def _describe(value: Any) -> Any:
@@ -93,13 +84,9 @@ def _describe(value: Any) -> Any:
         if DIFFERENT_IF_COMPILED.intersection(function.__code__.co_names):
             raise Uncompilable
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        used = (
-            *_globals_of(function).items(),
-            *cells,
-            function.__defaults__,
-            function.__kwdefaults__,
-        )
-        return marshal.dumps(function.__code__, 2), _describe(used)  # version 2 is repeatable
+        defaults = function.__defaults__, function.__kwdefaults__
+        code = marshal.dumps(function.__code__, 2).hex()  # later versions vary from run to run
+        return code, _describe((*_globals_of(function).items(), *cells, *defaults))
     if isinstance(value, tuple):
         return getattr(value, "_fields", ()), [_describe(each) for each in value]
     if isinstance(value, np.ndarray):
@@ -111,27 +98,20 @@ def _describe(value: Any) -> Any:
     raise Uncompilable
 
 
-def _copy(function: Function, digest: str, helpers: dict[Function, Function]) -> Function:
-    """The function under a name of its own, calling copies that Numba may compile into it."""
-    from numba.extending import register_jitable
+def _copy(function: Function, digest: str) -> Function:
+    """The function under a name of its own, calling copies that Numba will write into it."""
+    import numba
 
     def usable(value: Any) -> Any:
-        if not _is_function(value):  # an array must stay as it was described
-            return value if isinstance(value, ModuleType) else deepcopy(value)
-        if value not in helpers:
-            helpers[value] = register_jitable(**OPTIONS)(_copy(value, digest, helpers))
-        return helpers[value]
+        if _is_function(value):
+            return numba.njit(inline="always", **OPTIONS)(_copy(value, digest))
+        return value if isinstance(value, ModuleType) else deepcopy(value)  # as it was described
 
     function = getattr(function, "py_func", function)
     names = {name: usable(value) for name, value in _globals_of(function).items()}
     cells = tuple(CellType(usable(cell.cell_contents)) for cell in function.__closure__ or ())
-    copy = FunctionType(
-        function.__code__,
-        names | {"__name__": __name__},
-        None,
-        usable(function.__defaults__),
-        cells,
-    )
+    names["__name__"] = __name__  # Numba imports this module when it reads its cache
+    copy = FunctionType(function.__code__, names, None, usable(function.__defaults__), cells)
     copy.__qualname__ = f"{function.__name__}_{digest}"
     return copy
 

@@ -54,7 +54,7 @@ def animate_perceptron(
 def animate_descent(
     model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Any = None
 ) -> Film:
-    """Regression on one feature: the walk down the loss surface, beside the line that it means."""
+    """Regression on one feature: the path down the loss surface, beside the line that it means."""
     scorer, problem = least_squares_of(model, X, y)
     steps, diverged = watch(model, X, y, init, frames - 1)
     path = path_of(steps)

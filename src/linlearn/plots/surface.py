@@ -1,4 +1,4 @@
-"""The bowl of squared loss, seen from above, with the paths that descend it."""
+"""Contours of the squared loss, with the paths that descend it."""
 
 from typing import Any
 
@@ -67,18 +67,18 @@ def on_plane(weights: np.ndarray) -> np.ndarray:
 def draw_contours(
     ax: Axes, scorer: LinearScorer, problem: LeastSquares, visited: np.ndarray
 ) -> None:
-    """Contours in a frame that holds the bottom and the visited weights."""
+    """Contours in a frame that holds the optimum and the visited weights."""
     solution = normal_equations(problem)
     points = on_plane(np.array([solution, *visited]))
     span = np.ptp(points, axis=0)
     span = np.where(span > 0, span, np.abs(points[0]) + 1)
     room = 0.15 * span
-    if span.max() < 4 * span.min():  # on equal scales, a round bowl looks round
+    if span.max() < 4 * span.min():  # on equal scales, round contours look round
         room = 0.65 * span.max() - span / 2
         ax.set_aspect("equal")
     low, high = points.min(axis=0) - room, points.max(axis=0) + room
     u, v = np.meshgrid(*np.linspace(low, high, 250).T)
-    # The bowl is a parabola, so the change in its slope along two directions gives all of it.
+    # The loss is a parabola, so the change in its slope along two directions gives all of it.
     mean = problem.mean_x
     moves = np.eye(2)[::-1] if problem.d == 1 else np.column_stack([-mean, np.eye(2)])
     slope = problem.evaluate(solution).gradient[0]

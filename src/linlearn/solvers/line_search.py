@@ -49,13 +49,13 @@ def best_lengths(
     first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
     short, at_short = 0 * first, first
     length, long, at_long = short + 1, short + np.inf, -first
-    idle = first <= NO_SLOPE * here.loss
+    flat = first <= NO_SLOPE * here.loss
     for attempt in range(MAX_TRIALS):
         # Past the lowest point, a small slope is no proof that the loss fell. It did if the most
         # that it can have risen is less than the least that it fell before.
         fell = -slope * (length - short) <= at_short * short + NO_RISE * first
         done = (np.abs(slope) <= SLOPE_LEFT * first) & fell
-        if (done | idle | (long - short <= SAME_LENGTH * short)).all():
+        if (done | flat | (long - short <= SAME_LENGTH * short)).all():
             break
         onward, back = (slope > 0) & ~done, ~(slope > 0) & ~done
         short, at_short = np.where(onward, length, short), np.where(onward, slope, at_short)
@@ -63,6 +63,6 @@ def best_lengths(
         share = FIXED_SHARE if attempt % 2 else at_short / np.maximum(at_short - at_long, 1e-300)
         share = np.clip(share, END_MARGIN, 1 - END_MARGIN)
         between = short + share * (np.minimum(long, 2 * length) - short)
-        length = np.where(done | idle, length, np.where(long < np.inf, between, 2 * length))
+        length = np.where(done | flat, length, np.where(long < np.inf, between, 2 * length))
         slope = downhill(length)
-    return np.where(done, length, short * ~idle)[:, None]
+    return np.where(done, length, short * ~flat)[:, None]

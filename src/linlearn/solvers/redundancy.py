@@ -18,6 +18,6 @@ def without_redundant_weight(
 
     No solver moves the weight of a constant column, or what all the classes of a softmax share.
     """
-    idle = weights[:, 1:] * ~stats.varies
-    weights = weights + np.column_stack([idle @ stats.mean, -idle])
+    constant = weights[:, 1:] * ~stats.varies
+    weights = weights + np.column_stack([constant @ stats.mean, -constant])
     return balanced(weights) if objective.loss.couples_classes else weights

@@ -1,6 +1,5 @@
 """The compiled bookkeeping around the perceptron's loop: mistakes, updates, loss and average."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,10 @@ MARGIN, AMOUNT, LOSS = 0, 1, 2  # a class's notes: y·s and the rule's result, a
 
 # A mark for each visit, the notes of each class, the timed updates, and the earlier visits.
 Tally = tuple[Array, Array, Array, int]
+
+# A run puts the chapter's loop and its rule in place of these, with `compiling.calling`.
+visit_samples: Any = None
+rule: Any = None
 
 
 class Counts(NamedTuple):
@@ -34,36 +37,31 @@ def note(tally: Tally, t: int, k: int, x: Array, margin: float, amount: float) -
             add(timed_updates[k], amount * (earlier_visits + t), x)
 
 
-def counting_loop(visit_samples: Any, rule: Any) -> Callable[..., Any]:
-    """`visit_samples` with this rule, as a function of arrays and numbers alone."""
-
-    def visit_and_count(
-        weights: Array,
-        timed_updates: Array,
-        X: Array,
-        signs: Array,
-        order: Array,
-        marks: Array,
-        notes: Array,
-        earlier_visits: int,
-        max_updates: int,
-    ) -> tuple[int, int, int, float]:
-        """Visit until `max_updates` are made, or the loss is not finite. Returns the `Counts`."""
-        done, mistakes, updates, loss = 0, 0, 0, 0.0
-        while done < len(order) and updates < max_updates and loss < np.inf:
-            end = done + max_updates - updates  # so few visits cannot make too many updates
-            rows, mark = order[done:end], marks[done:end]
-            for k in range(len(notes)):
-                notes[k, MARGIN] = notes[k, AMOUNT] = notes[k, LOSS] = 0.0
-            visit_samples(
-                rule, weights, X, signs, rows, (mark, notes, timed_updates, earlier_visits + done)
-            )
-            for k in range(len(notes)):
-                loss += notes[k, LOSS]
-            for t in range(len(rows)):
-                mistakes += (mark[t] & MISTAKE) != 0
-                updates += (mark[t] & UPDATE) != 0
-            done += len(rows)
-        return done, mistakes, updates, loss
-
-    return visit_and_count
+def visit_and_count(
+    weights: Array,
+    timed_updates: Array,
+    X: Array,
+    signs: Array,
+    order: Array,
+    marks: Array,
+    notes: Array,
+    earlier_visits: int,
+    max_updates: int,
+) -> tuple[int, int, int, float]:
+    """Visit until `max_updates` are made, or the loss is not finite. Returns the `Counts`."""
+    done, mistakes, updates, loss = 0, 0, 0, 0.0
+    while done < len(order) and updates < max_updates and loss < np.inf:
+        end = done + max_updates - updates  # so few visits cannot make too many updates
+        rows, mark = order[done:end], marks[done:end]
+        for k in range(len(notes)):
+            notes[k, MARGIN] = notes[k, AMOUNT] = notes[k, LOSS] = 0.0
+        visit_samples(
+            rule, weights, X, signs, rows, (mark, notes, timed_updates, earlier_visits + done)
+        )
+        for k in range(len(notes)):
+            loss += notes[k, LOSS]
+        for t in range(len(rows)):
+            mistakes += (mark[t] & MISTAKE) != 0
+            updates += (mark[t] & UPDATE) != 0
+        done += len(rows)
+    return done, mistakes, updates, loss

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiling import compiled, with_compiled_helpers
+from ..core.compiling import calling, compiled, with_compiled_helpers
 from ..core.threads import core_count, in_threads
 from ..losses import Array
 from ..objective import Objective
 from .own_rules import is_numeric, name_of, not_an_amount, not_finite
 from .perceptron_blocks import Block, block_maker, converted
-from .perceptron_counts import AMOUNT, MARGIN, MISTAKE, UPDATE, Counts, counting_loop
+from .perceptron_counts import AMOUNT, MARGIN, MISTAKE, UPDATE, Counts, visit_and_count
 from .state import PerceptronState
 from .step import Step
 
@@ -46,7 +46,12 @@ class PerceptronRun:
         self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 3))
         no_rows = *converted(data, slice(0)), np.empty(0, np.uintp), _unmarked(0), self.notes
         loop = compiled(
-            counting_loop(visit, rule), state.weights, state.timed_updates, *no_rows, 0, 0
+            calling(visit_and_count, visit_samples=visit, rule=rule),
+            state.weights,
+            state.timed_updates,
+            *no_rows,
+            0,
+            0,
         )
         self.is_compiled, self.loop = loop is not None, loop or _interpreted(visit, rule)
 
@@ -149,5 +154,5 @@ def _interpreted(visit: Any, rule: Rule) -> Callable[..., Any]:
             raise not_an_amount(name_of(rule), amount)
         return float(amount)
 
-    loop = with_compiled_helpers(counting_loop(with_compiled_helpers(visit), checked))
+    loop = calling(visit_and_count, visit_samples=with_compiled_helpers(visit), rule=checked)
     return np.errstate(all="ignore")(loop)  # what is not finite gets an error of its own

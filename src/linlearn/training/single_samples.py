@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.blocks import row_blocks, rows_of
-from ..core.compiling import compiled
+from ..core.compiling import calling, compiled
 from ..core.vectors import dot
 from ..losses import Array
 from ..objective import Objective, weighted
@@ -18,20 +18,25 @@ from ..penalties import l2_gradient
 from .learning_rate import LearningRate
 from .updates import Update
 
+# A run puts its loss's derivative and its rule in place of these, with `calling`.
+derivative: Any = None
+rule: Any = None
+
+
+def _loop(weights: Array, X: Array, y: Array, directions: Array, l2: Array, rate: float) -> None:
+    for i in range(len(X)):
+        for k in range(len(weights)):
+            w = weights[k]
+            slope = derivative(dot(w, X[i]), y[i, k])
+            for j in range(len(w)):
+                gradient = slope * directions[i, j] + l2_gradient(w[j], l2[j])
+                w[j] = rule(w[j], gradient, rate, None)
+
 
 def compile_loop(derivative: Any, rule: Any) -> Callable[..., None] | None:
     """None if the derivative or the rule does not work on single numbers."""
-
-    def loop(weights: Array, X: Array, y: Array, directions: Array, l2: Array, rate: float) -> None:
-        for i in range(len(X)):
-            for k in range(len(weights)):
-                w = weights[k]
-                slope = derivative(dot(w, X[i]), y[i, k])
-                for j in range(len(w)):
-                    gradient = slope * directions[i, j] + l2_gradient(w[j], l2[j])
-                    w[j] = rule(w[j], gradient, rate, None)
-
-    return compiled(loop, *[np.empty((0, 0))] * 4, np.empty(0), 0.0)
+    no_rows = *[np.empty((0, 0))] * 4, np.empty(0), 0.0
+    return compiled(calling(_loop, derivative=derivative, rule=rule), *no_rows)
 
 
 def single_samples(
