@@ -11,9 +11,9 @@ from linlearn.classifiers import default_penalty
 from linlearn.core.columns import measure_columns
 
 
-def perceptrons(X, y, epochs):
+def perceptrons(X, y, epochs, rate=1.0):
     """Cyclic, for a fixed number of epochs, which gives linlearn's weights exactly."""
-    settings = {"max_iter": epochs, "tol": None, "shuffle": False}
+    settings = {"max_iter": epochs, "tol": None, "shuffle": False, "eta0": rate}
     return {
         "scikit-learn" + ", 2 jobs" * (jobs == 2): (
             lambda jobs=jobs: linear_model.Perceptron(n_jobs=jobs, **settings).fit(X, y)
@@ -40,7 +40,7 @@ def least_squares(X, y):
     return peers
 
 
-def torch_descent(X, y, rate, epochs, batch_size=None, classes=None):
+def torch_descent(X, y, rate, epochs, batch_size=None, classes=None, rule="SGD"):
     """The usual loop, in float32, with the tensors made beforehand."""
     import torch
 
@@ -50,7 +50,7 @@ def torch_descent(X, y, rate, epochs, batch_size=None, classes=None):
 
     def run():
         model = torch.nn.Linear(X.shape[1], classes or y.shape[1])
-        optimiser = torch.optim.SGD(model.parameters(), lr=rate)
+        optimiser = getattr(torch.optim, rule)(model.parameters(), lr=rate)
         for _ in range(epochs):
             for rows in torch.randperm(len(X)).split(batch_size) if batch_size else [slice(None)]:
                 optimiser.zero_grad()

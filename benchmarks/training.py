@@ -25,8 +25,20 @@ def exact_race(work, X, y):
     return race(f"exact fit, {work}", lambda: model.fit(X, y), peers.least_squares(X, y))
 
 
+def halved_rule(score, y):
+    """A student's own rule: the perceptron with a learning rate of one half."""
+    return 0.5 * y if y * score <= 0 else 0.0
+
+
 def perceptron():
     X, y = pictures("mnist")
+    own = ll.Perceptron(rule=halved_rule, epochs=5, keep="last")
+    for labels, classes in ((y % 2, 2), (y, 10)):
+        work, others = (
+            f"an own rule, MNIST uint8, {classes} classes",
+            peers.perceptrons(X, labels, 5, 0.5),
+        )
+        yield race(work, lambda labels=labels: own.fit(X, labels), others, 5)
     yield perceptron_race("MNIST uint8, 2 classes", X, y % 2, 10)
     yield perceptron_race("MNIST uint8, 10 classes", X, y, 5)
     yield perceptron_race("MNIST float64, 2 classes", X.astype(float), y % 2, 2)
@@ -72,6 +84,14 @@ def batches():
         model = ll.LogisticRegression(l2=0.0, learning_rate=1e-6, batch_size=64, epochs=1)
         torch = {"PyTorch": peers.torch_descent(X, y, 1e-6, 1, batch_size=64, classes=10)}
         yield race("mini-batch epoch of 64, Fashion-MNIST", lambda: model.fit(X, y), torch, 3)
+        X, y = table(2500, 1500, correlated=False)
+        line = ll.LinearRegression(learning_rate=1e-4, batch_size=64, epochs=1)
+        torch = {"PyTorch": peers.torch_descent(X, y, 1e-4, 1, batch_size=64)}
+        yield race("regression's epoch of 64, 2,500 × 1,500", lambda: line.fit(X, y), torch)
+        X, y = table(20_000, 8, correlated=False)
+        adam = ll.LinearRegression(rule="adam", learning_rate=0.01, batch_size=64, epochs=1)
+        torch = {"PyTorch": peers.torch_descent(X, y, 0.01, 1, batch_size=64, rule="Adam")}
+        yield race("Adam's epoch of 64, 20,000 × 8", lambda: adam.fit(X, y), torch)
     X, y = table(200_000, 30, correlated=False)
     model = ll.LinearRegression(learning_rate=0.001, batch_size=1, epochs=5)
     sgd = linear_model.SGDRegressor(
