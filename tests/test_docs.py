@@ -1,5 +1,7 @@
 """Every code block, example and notebook runs, with no display and no real data."""
 
+import ast
+import builtins
 import re
 import runpy
 import sys
@@ -74,6 +76,17 @@ def test_code_blocks(page, desk, capsys):
             assert code in capsys.readouterr().out
         else:
             assert code in (ROOT / ".ci" / "run").read_text(), "CI must run every shell command"
+
+
+@pytest.mark.parametrize("lesson", ["3-perceptron.md", "5-gradient-descent.md"])
+def test_a_lesson_quotes_a_whole_loop_and_explains_every_name_in_it(lesson):
+    page = (ROOT / "docs" / "lessons" / lesson).read_text("utf-8")
+    quoted = "".join(code for source, _, code in BLOCK.findall(page) if source)
+    nodes = list(ast.walk(ast.parse(quoted)))
+    assert len(quoted.splitlines()) <= 25 and any(isinstance(node, ast.For) for node in nodes)
+    names = {node.id for node in nodes if isinstance(node, ast.Name)} - set(dir(builtins))
+    prose = BLOCK.sub("", page)
+    assert {name for name in names if f"`{name}`" not in prose} == set()
 
 
 @pytest.mark.parametrize(
