@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import subprocess
 import sys
 
@@ -9,17 +10,12 @@ import pytest
 from conftest import ROOT
 
 SOURCE = ROOT / "src" / "linlearn"
-LAYERS = [
-    {"core"},
-    {"scorer", "pictures", "conventions"},
-    {"features", "estimator"},
-    {"kinds"},
-    {"perceptron", "regression", "classifiers", "vectorizer"},
-    {"datasets", "storage"},
-    {"plots"},
-]
-HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
-ONLY_IN = {"matplotlib": ("plots/",), "numba": ("core/sweep",), "cv2": ("pictures", "features")}
+PAGE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+# The first cell of each row in the page's table of the layout, from the top down.
+CELLS = re.findall(r"^\| (.*?) \|", PAGE.split("| in `src/linlearn`")[1].split("\n\n")[0], re.M)
+LAYERS = [re.findall(r"`(\w+)(?:/|\.py)`", cell) for cell in CELLS]
+HEIGHT = {name: -depth for depth, layer in enumerate(LAYERS) for name in layer}
+ONLY_IN = {"matplotlib": ("plots/",), "numba": ("core/compiling",), "cv2": ("features/",)}
 ONLY_IN |= {"pickle": (), "joblib": ()}
 
 
@@ -31,6 +27,12 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def test_the_page_lists_every_chapter_and_folder_and_names_real_files():
+    assert set(HEIGHT) == {path.stem for path in SOURCE.iterdir() if path.name[0] != "_"} - {"py"}
+    for name in re.findall(r"`(\w+/\w+\.pyi?)`", PAGE):
+        assert (SOURCE / name).exists() or (ROOT / name).exists()
 
 
 @pytest.mark.parametrize(
