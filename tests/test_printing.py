@@ -53,3 +53,9 @@ def test_a_softmax_step_by_hand():
         assert line in first
     assert "+ 0.005 (penalty)" in second and "with l2 = 0.5" in second  # 0.5/2 · (0.1² + 0.1²)
     assert "e-1" not in first + second
+
+
+def test_a_step_with_no_intercept_claims_no_gradient_for_it():
+    model = ll.LinearRegression(learning_rate=0.1, fit_intercept=False)
+    text = str(next(model.steps([[1], [2]], [2, 4])))
+    assert "b stays 0" in text and "∂b" not in text and "[0] − 0.1×[−10]" in text

@@ -14,8 +14,9 @@ class Conventions:
     _kind: ClassVar[str]  # "classifier", "regressor" or "transformer"
 
     def _settings(self) -> dict[str, Any]:
-        """The name and the default of each setting."""
-        return {each.name: each.default for each in fields(self) if each.init}  # type: ignore[arg-type]
+        """The name and the default of each setting, in the order of the constructor's arguments."""
+        settings = sorted(fields(self), key=lambda each: each.kw_only is True)  # type: ignore[arg-type]
+        return {each.name: each.default for each in settings if each.init}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._settings()}

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..objective import Objective
+from ..support.equations import counted
 from ..training.descent_plan import Optimum
 from ..training.step import Outcome, Step, Trainer
 from ..training.stopping import RESTART, is_far, separable
@@ -98,7 +99,7 @@ def _ending(
 ) -> Outcome:
     """Say what is known of the last weights, and no more."""
     loss, weights, convex = objective.loss, step.weights, objective.loss.convex
-    reached = f"{step.loss:.6g}, in {step.number} step{'s' * (step.number != 1)}"
+    reached = f"{step.loss:.6g}, in {counted(step.number, 'step')}"
     if not weights.any() and not (convex and loss.has_margin):
         message = (
             "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "

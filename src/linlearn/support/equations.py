@@ -42,6 +42,11 @@ def number(value: float, digits: int = 7) -> str:
     return f"{value + 0.0:.{digits}g}".replace("-", "−", int(value < 0))
 
 
+def counted(count: int, noun: str) -> str:
+    """As in `1 epoch` and `5,000 epochs`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def feature_name(names: Sequence[str] | None, column: int) -> str:
     return names[column] if names else f"x{column}"
 

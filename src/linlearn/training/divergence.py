@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.finite import require_finite
 from ..objective import Objective
+from ..support.equations import counted
 from ..support.errors import DivergenceError
 from .descent_plan import Plan
 from .own_rules import HUGE
@@ -60,7 +61,7 @@ class Divergence:
         if optimum and not is_well_above(step, optimum):
             return None
         message = (
-            f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}, above the "
+            f"After {counted(step.epoch, 'epoch')} the loss is {step.loss:,.7g}, above the "
             f"{self.start.loss:,.7g} it started from. {self._advice()}"
         )
         lowest = optimum.loss if optimum and optimum.is_global else None
@@ -69,10 +70,9 @@ class Divergence:
     def _error(self, earlier: Step, step: Step) -> DivergenceError:
         require_finite(self.objective.X)
         end = f"{step.loss:.3g}" if np.isfinite(step.loss) else "infinity"
-        steps = step.number - earlier.number
+        steps = counted(step.number - earlier.number, "step")
         return DivergenceError(
-            f"the loss grew from {earlier.loss:.3g} to {end} in {steps:,} step"
-            f"{'s' * (steps != 1)}. {self._advice()}"
+            f"the loss grew from {earlier.loss:.3g} to {end} in {steps}. {self._advice()}"
         )
 
     def _advice(self) -> str:

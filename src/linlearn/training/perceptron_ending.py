@@ -9,7 +9,7 @@ from ..core.scores import radius_squared
 from ..core.spread import measure_spread
 from ..objective import Objective
 from ..scorer import all_scores, margins
-from ..support.equations import feature_name, number
+from ..support.equations import counted, feature_name, number
 from .perceptron_run import PerceptronRun
 from .state import Margin
 from .step import Outcome
@@ -42,26 +42,27 @@ def ending(
         margin = run.state.margin = _margin(run.data, run.state.weights)
         message = (
             f"The classes are separated: epoch {run.epochs} had no mistake, after "
-            f"{run.updates:,} updates. The margin is {margin.gamma:.3g}."
+            f"{counted(run.updates, 'update')}. The margin is {margin.gamma:.3g}."
         )
         return Outcome(weights, "separated", message)
+    mistakes, updates = counted(run.mistakes, "mistake"), counted(run.updates_in_epoch, "update")
     if not run.updates_in_epoch:
         message = (
             f"The rule {run.rule_name} made no update in epoch {run.epochs}, although it met "
-            f"{run.mistakes:,} mistakes. Check that it updates whenever y·score ≤ 0, zero included."
+            f"{mistakes}. Check that it updates whenever y·score ≤ 0, zero included."
         )
         return Outcome(weights, "stalled", message, warn=True)
     if not run.mistakes:
         message = (
             f"Epoch {run.epochs}, the last, had no mistake, but the rule {run.rule_name} still "
-            f"made {run.updates_in_epoch:,} updates in it. The {keep} weights were kept."
+            f"made {updates} in it. The {keep} weights were kept."
         )
         return Outcome(weights, "epoch_limit", message)
     message = (
-        f"The perceptron has not separated the classes: it made {run.mistakes:,} mistakes in "
-        f"epoch {run.epochs}, its last, and kept the {keep} weights. "
+        f"The perceptron has not separated the classes: it made {mistakes} in epoch {run.epochs}, "
+        f"its last, and kept the {keep} weights. {_advice(run.data, names, cyclic)}"
     )
-    return Outcome(weights, "epoch_limit", message + _advice(run.data, names, cyclic), warn=True)
+    return Outcome(weights, "epoch_limit", message, warn=True)
 
 
 def count_mistakes(data: Objective, weights: np.ndarray) -> int:

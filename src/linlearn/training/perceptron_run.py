@@ -84,9 +84,9 @@ class PerceptronRun:
 
     def _add(self, counts: Counts) -> None:
         self.state.visits += counts.visits
-        self.mistakes += counts.mistakes
-        self.updates += counts.updates
-        self.updates_in_epoch += counts.updates
+        self.mistakes += int(counts.mistakes)  # the interpreter counts in NumPy's integers
+        self.updates += int(counts.updates)
+        self.updates_in_epoch += int(counts.updates)
 
     def _step(self, loss: float) -> Step:
         return Step(self.updates, self.epochs, self.state.weights.copy(), loss, self.mistakes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..penalties import l2_penalty
 from ..scorer import linear_scores
-from ..support.equations import NOISE, number, terms_shown
+from ..support.equations import NOISE, counted, number, terms_shown
 
 
 def array(values: np.ndarray) -> str:
@@ -47,7 +47,7 @@ def step_in_words(step: Any) -> str:
         way = "whitened " * step.whitened + "gradient" + f" with {step.rule}" * bool(step.rule)
         lines = [f"{title}: down the {way}, on {rows}.", *_descent(step)]
     if step.rows is None:
-        wrong = "" if step.mistakes is None else f", with {step.mistakes} mistakes"
+        wrong = "" if step.mistakes is None else f", with {counted(step.mistakes, 'mistake')}"
         lines.append(f"loss now = {number(step.loss)}{wrong}")
     return "\n  ".join(lines)
 
@@ -89,10 +89,11 @@ def _descent(step: Any) -> list[str]:
         f"scores s = {array(scores.T)}",
         *_loss_and_slopes(seen, step.before, scores, targets),
         f"∂loss/∂W = Σ {slope}·x / {count}{' + l2·W' * seen.penalised} = {array(gradient[:, 1:])}",
-        f"∂loss/∂b = Σ {slope} / {count} = {array(gradient[:, 0])}",
     ]
+    for_b = f"∂loss/∂b = Σ {slope} / {count} = {array(gradient[:, 0])}"
+    lines.append(for_b if seen.fit_intercept else "b stays 0, because fit_intercept is False")
     direction = gradient if plain else _without_noise((before - after) / step.learning_rate)
-    for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0])):
+    for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0]))[: 1 + seen.fit_intercept]:
         lines += [
             f"{name} ← {name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}",
             f"  = {array(before[part])} − {number(step.learning_rate)}×{array(direction[part])}",

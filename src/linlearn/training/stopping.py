@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..objective import Objective
+from ..support.equations import counted
 from .descent_plan import Optimum, Plan
 from .learning_rate import LearningRate
 from .step import Outcome, Step
@@ -59,7 +60,7 @@ class Stopping:
             return ending
         optimum = self.plan.find_optimum(step, rate.has_settled)
         lowest = optimum.loss if optimum and optimum.is_global else None
-        reached = f"After {step.epoch:,} epochs the loss is {step.loss:,.7g}"
+        reached = f"After {counted(step.epoch, 'epoch')} the loss is {step.loss:,.7g}"
 
         def outcome(reason: str, message: str, warn: bool = True) -> Outcome:
             return Outcome(step.weights, reason, message, warn, lowest)
@@ -89,7 +90,7 @@ class Stopping:
             return outcome("converged", reached, warn=False)
         message = (
             f"Gradient descent has not arrived. {reached} The default solver reaches it, if you "
-            "leave out solver, learning_rate, epochs, batch_size, momentum and rule."
+            "leave out the settings of descent, such as solver, learning_rate and epochs."
         )
         if rate.is_stuck:
             return outcome("stalled", message)
