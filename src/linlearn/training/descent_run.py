@@ -1,7 +1,7 @@
 """Running the loop of gradient descent epoch after epoch, with its loss measured after each."""
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,6 +43,11 @@ class DescentRun:
         divergence = Divergence(self.objective, self.plan, step, at_zero)
         stopping, epochs = Stopping(self.objective, self.plan), self.plan.settings.most_epochs()
         for epoch in range(1, epochs + 1):
+            if self.rate.renew:
+                self.rate, weights = self.rate.renew(self.rate, epoch, step.weights)
+                if weights is not step.weights:
+                    here = self._evaluate(weights)
+                    step = replace(step, weights=weights, loss=here.loss)
             last, there = step, here
             if epoch == 1 and self.rate.restarts and is_far(here.loss, at_zero):
                 here = self._evaluate(zeros := 0 * weights)
@@ -51,10 +56,8 @@ class DescentRun:
                 step, here = yield from self._epoch(last, there)
             if not self.rate.after_epoch(there.loss, here.loss):
                 self.memory.clear()
-                step, here = (
-                    Step(step.number, epoch, last.weights, there.loss, there.mistakes),
-                    there,
-                )
+                here = there
+                step = Step(step.number, epoch, last.weights, here.loss, here.mistakes)
             divergence.check(last, step, is_final=epoch == epochs)
             yield step
             if stopping.is_done(step, self.rate):
@@ -71,9 +74,6 @@ class DescentRun:
     ) -> Generator[Step, None, tuple[Step, Evaluation]]:
         """Returns the Step that ends the epoch. If watched, it yields each mini-batch's too."""
         weights, number, epoch = last.weights, last.number, last.epoch + 1
-        if self.rate.renew:
-            self.rate, weights = self.rate.renew(self.rate, epoch, weights)
-            there = there if weights is last.weights else self._evaluate(weights)
         if self.batch_size is None:  # the pass that measured the loss found the gradient too
             only = _quietly_next(self._descend(lambda w, rows: there.gradient, weights, [None]))
             here = self._evaluate(only.after)
@@ -108,13 +108,11 @@ class DescentRun:
     @cached_property
     def _single_sample_loop(self) -> Callable[..., None] | None:
         """It serves where each weight's update needs nothing but its own row's score."""
-        objective, mixes_weights = (
-            self.objective,
-            self.rate.precondition and self.objective.penalised,
-        )
-        if self.rule_name or mixes_weights or objective.loss.couples_classes is not False:
+        loss = self.objective.loss
+        mixes_weights = self.rate.precondition and self.objective.penalised
+        if self.rule_name or mixes_weights or loss.couples_classes is not False:
             return None
-        return compile_loop(objective.loss.derivative, self.rule)
+        return compile_loop(loss.derivative, self.rule)
 
     def _step(self, number: int, epoch: int, update: Update, shown: Evaluation) -> Step:
         before, after, gradient, rows = update
