@@ -286,3 +286,12 @@ def test_renaming_a_loss_changes_nothing(name):
 
     renamed = replace(ll.losses.BY_NAME[name], name="other" if "squared" in name else "squared")
     assert run(renamed) == run(name)
+
+
+def test_mini_batches_go_on_from_the_moments_that_a_fit_has_kept(rng):
+    X = rng.normal(size=(1000, 300))
+    y = X[:, 0] + rng.normal(size=1000)
+    model = ll.LinearRegression().fit(X[:900], y[:900]).set_params(batch_size=10)
+    model.partial_fit(X[900:950], y[900:950]).set_params(batch_size=None)
+    expected = linear_model.LinearRegression().fit(X, y).coef_
+    assert_allclose(model.partial_fit(X[950:], y[950:]).coef_, expected, atol=1e-9)

@@ -35,10 +35,8 @@ def epochs_before_the_moments(task: Task, settings: Settings) -> float:
     if not task.partial:
         return epochs_worth_the_moments(n, d)
     # A stream has moments from its first rows on, or never.
-    if epochs_worth_the_moments(d, d) or (task.epochs_done and not task.state.moments):
-        task.state.moments = None
-        return np.inf
-    return 0
+    starts_with_them = not task.epochs_done and not epochs_worth_the_moments(d, d)
+    return 0 if task.state.moments or starts_with_them else np.inf
 
 
 def redundant_columns(problem: LeastSquares, task: Task) -> str:
