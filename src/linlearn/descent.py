@@ -19,8 +19,7 @@ from .training.descent_plan import Plan, Settings
 from .training.descent_run import DescentRun
 from .training.own_rules import checked, name_of, require_function
 from .training.state import RuleMemory
-from .training.step import Step, Trainer
-from .training.updates import Gradient, Memory, Rule, Update
+from .training.step import Gradient, Memory, Rule, Step, Trainer, Update
 
 
 def gradient_step(w: Array, gradient: Array, rate: float, memory: Memory) -> Array:

@@ -13,9 +13,8 @@ from ..objective import Evaluation, Objective
 from .descent_plan import Plan
 from .divergence import Divergence
 from .single_samples import compile_loop, single_samples
-from .step import Step, Trainer
+from .step import Memory, Rule, Step, Trainer, Update
 from .stopping import RESTART, Stopping, is_far
-from .updates import Memory, Rule, Update
 
 _quietly_next = np.errstate(all="ignore")(next)  # an overflow is reported as divergence
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..losses import Array
-from .updates import Memory, Rule
+from .step import Memory, Rule
 
 # After each epoch an automatic rate is multiplied by one of these. It falls faster than it grows,
 # so that it stays below the stable limit.

@@ -10,7 +10,7 @@ from ..core.finite import non_finite_error, require_finite
 from ..core.scores import radius_squared
 from ..losses import Array
 from ..support.errors import DivergenceError
-from .updates import Memory, Rule
+from .step import Memory, Rule
 
 HUGE = 1e100  # from numbers beyond this, even a sound rule may overflow
 MUST_BE_FINITE = "Look for a division by zero, or a logarithm or a root of a negative number."

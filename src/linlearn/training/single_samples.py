@@ -16,7 +16,7 @@ from ..losses import Array
 from ..objective import Objective, weighted
 from ..penalties import l2_gradient
 from .learning_rate import LearningRate
-from .updates import Update
+from .step import Update
 
 # A run puts its loss's derivative and its rule in place of these, with `calling`.
 derivative: Any = None

@@ -1,7 +1,8 @@
 """What a trainer reports: a Step after each move of the weights, and an Outcome at the end."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,3 +87,15 @@ class Outcome:
 # A trainer yields a Step for its starting point and one for each epoch. When it is watched, it
 # also yields the updates within an epoch; those are the Steps that name their `rows`.
 Trainer = Generator[Step, None, Outcome]
+
+# The types in which the loop of gradient descent is written.
+Memory = dict[str, Any]
+Rule = Callable[[np.ndarray, np.ndarray, float, Memory], np.ndarray]
+Gradient = Callable[[np.ndarray, Any], np.ndarray]  # at some weights, on some rows
+
+
+class Update(NamedTuple):
+    before: np.ndarray
+    after: np.ndarray
+    gradient: np.ndarray | None
+    rows: Any  # None is all of them
