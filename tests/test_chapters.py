@@ -87,7 +87,7 @@ def test_a_slip_in_a_chapter_changes_the_fit(function, right, wrong, models, mon
     [
         (perceptron, "perceptron_rule visit_samples"),
         (regression, "squared_error squared_error_derivative normal_equations"),
-        (classifiers, "loss_for_scores probabilities default_penalty"),
+        (classifiers, "probabilities loss_for_scores default_penalty"),
         (descent, "gradient_step descend momentum_step adam_step"),
         (scorer, "linear_scores weight_gradient"),
         (penalties, "l2_penalty l2_gradient"),

@@ -1,6 +1,11 @@
-"""Logistic regression, softmax and the SVM: choose a loss, add a penalty, and minimise.
+"""Logistic regression, softmax and the SVM.
 
-They differ only in the loss. Each loss stands beside its derivative in losses.py.
+Each minimises mean loss(s, y) + l2/2·‖W‖², where s = W·x + b, and y is +1 for a sample's own class
+and −1 for the others. They differ only in the loss, which losses.py has beside its derivative:
+
+    logistic   −log p of the right class, where p = σ(s)         two classes, with one score
+    softmax    −log p of the right class, where p = softmax(s)   all the classes together
+    SVM        max(0, 1 − y·s), or its square                    each class against the rest
 """
 
 from collections.abc import Callable
@@ -24,18 +29,18 @@ from .training.outliers import warn_of_outliers
 from .training.step import Trainer
 
 
-def loss_for_scores(loss: losses.Loss, outputs: int) -> losses.Loss:
-    """Two classes share one score, and more have one each. This fits the loss to that count."""
-    if loss.probabilities and loss.couples_classes != (outputs > 1):
-        return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
-    if outputs == 1 and loss.couples_classes is not False and compares_classes(loss):
-        return on_one_score(loss)
-    return loss
-
-
 def probabilities(scores: np.ndarray) -> np.ndarray:
     """A column for each class: softmax(s), or σ(−s) and σ(s) where two classes share a score."""
     return losses.sigmoid(scores * [-1.0, 1.0]) if scores.shape[1] == 1 else losses.softmax(scores)
+
+
+def loss_for_scores(loss: losses.Loss, outputs: int) -> losses.Loss:
+    """The loss to minimise, given that two classes share one score and more have one each."""
+    if loss.probabilities and loss.couples_classes != (outputs > 1):  # −log p, for these scores
+        return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
+    if outputs == 1 and loss.couples_classes is not False and compares_classes(loss):
+        return on_one_score(loss)  # an own loss that expects a score for each class
+    return loss
 
 
 # The default penalty's strength, and the row length from which it grows. They were chosen for
