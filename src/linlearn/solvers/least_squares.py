@@ -37,27 +37,16 @@ class LeastSquares:
     """A squared-error objective, computed from its moments and never from the data."""
 
     def __init__(self, objective: Objective, moments: Moments) -> None:
-        self.objective, self.moments, self.fit_intercept = (
-            objective,
-            moments,
-            objective.fit_intercept,
-        )
-        self.l2 = float(np.max(objective.l2))
+        self.objective, self.moments = objective, moments
+        self.l2, self.fit_intercept = float(np.max(objective.l2)), objective.fit_intercept
         self.d = d = len(moments.rounding)
         self.Z, self.targets = moments.table[:, : 1 + d], moments.table[:, 1 + d :]
         self.terms = moments.count * objective.terms_per_row
         self.ridge = self.l2 * self.terms / 2
         # A free intercept takes up the means, which are the table's first row.
-        centred, mean = (
-            moments.table[int(self.fit_intercept) :, 1:],
-            moments.mean * self.fit_intercept,
-        )
-        self.X, self.Y, self.mean_x, self.mean_y = (
-            centred[:, :d],
-            centred[:, d:],
-            mean[:d],
-            mean[d:],
-        )
+        centred = moments.table[int(self.fit_intercept) :, 1:]
+        self.X, self.Y = centred[:, :d], centred[:, d:]
+        self.mean_x, self.mean_y = np.split(moments.mean * self.fit_intercept, [d])
 
     def solve(self, right_side: np.ndarray) -> np.ndarray:
         """The shortest W for which W·(XᵀX + ridge·I) is this."""
@@ -69,14 +58,16 @@ class LeastSquares:
     @np.errstate(all="ignore")  # an overflow is reported as divergence
     def evaluate(self, weights: np.ndarray) -> Evaluation:
         """As `Objective.evaluate`, on the small table."""
-        objective, count = self.objective, self.moments.count
-        # In this table b's feature is a column like the others, so the scorer's own bias is zero.
-        no_bias = np.concatenate([np.zeros((len(weights), 1)), weights], axis=1)
-        batch = Batch(self.Z, linear_scores(self.Z, no_bias), self.targets)
+        objective, count, table = self.objective, self.moments.count, self.moments.table
+        # The table is scored whole, because BLAS would copy a part of it. b's feature is one of its
+        # columns, so the scorer's own bias is zero, as are the weights of the targets' columns.
+        padded, own = np.zeros((len(weights), 1 + table.shape[1])), slice(1, 2 + self.d)
+        padded[:, own] = weights
+        batch = Batch(table, linear_scores(table, padded), self.targets)
         loss, gradient = total_loss(objective.loss, batch), total_gradient(objective.loss, batch)
         return Evaluation(
             objective.from_total_loss(loss, count, weights),
-            objective.from_total_gradient(gradient[:, 1:], count, weights),
+            objective.from_total_gradient(gradient[:, own], count, weights),
         )
 
     def precondition(self, gradient: np.ndarray) -> np.ndarray:
