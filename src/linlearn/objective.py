@@ -14,6 +14,9 @@ from .losses import Array, Loss
 from .penalties import Strengths, l2_gradient, l2_penalty
 from .scorer import linear_scores, margins, weight_gradient
 
+# Numbers in a block. It is read twice, so it must stay in the cache; in float32, more of them fit.
+BLOCK_SIZES: dict[type, int] = {np.float64: 2 * BLOCK_SIZE, np.float32: 5 * BLOCK_SIZE}
+
 
 class Batch(NamedTuple):
     """Some rows of the data, with their scores s = W·x + b."""
@@ -130,9 +133,9 @@ class Objective:
         )
 
     def blocks(self) -> list[slice]:
-        """Cache-sized ranges of rows. In float32, more of them fit."""
+        """Cache-sized ranges of rows."""
         width = self.X.shape[1] + 2 * self.targets.shape[1]
-        return row_blocks(len(self.X), width, BLOCK_SIZE * (5 if self.dtype is np.float32 else 2))
+        return row_blocks(len(self.X), width, BLOCK_SIZES[self.dtype])
 
 
 def _mistakes(batch: Batch) -> int:

@@ -19,12 +19,12 @@ MAX_RANK = 15_000  # of min(samples, features): the table is a square of this si
 SMALL = 8192  # numbers; up to here the data itself is factored, which keeps the most digits
 LARGEST = 1e150  # the square of a larger value would overflow
 BLOCK_ROWS = 2048  # each block adds a whole square to the total, so wide blocks need many rows
+FEWEST_BLOCKS = 16  # but not so many rows that the cores have too few blocks to share
 SAMPLE_ROWS = 128  # enough to tell whether a column lies far from zero
 FAR_FROM_ZERO = 4  # deviations; nearer than this, products lose at most a digit
 ILL_CONDITIONED = 1e7  # Σ 1/eigenvalue of the correlations, beyond which half the digits are lost
-WEAK = (
-    1e-6  # a column that adds less than this share of its variance to the others is measured anew
-)
+# A column that adds less than this share of its variance to the others is measured anew.
+WEAK = 1e-6
 LAPACK_BLOCK = 64  # columns; with less room to work in, its QR goes a column at a time
 EPS = float(np.finfo(np.float64).eps)
 
@@ -110,7 +110,7 @@ def _from_products(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the spread of tall data, by way of one pass that forms ZᵀZ."""
     n, d = X.shape
-    blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(BLOCK_ROWS, n // 16) * d))
+    blocks = row_blocks(n, d + Y.shape[1], max(BLOCK_SIZE, min(BLOCK_ROWS, n // FEWEST_BLOCKS) * d))
     # Products of values far from zero would drown their variation, so those are shifted first.
     with np.errstate(all="ignore"):
         some = _evenly_spaced(n, sample_weight)

@@ -10,7 +10,8 @@ PIXEL_SPREAD = 2 / 3  # of the range from black to white; chosen for its accurac
 # What pictures have and tables lack: at least 8 × 8 columns, and more shades than marks out of ten.
 FEWEST_PIXELS, FEWEST_SHADES, MOST_SHADES = 64, 11, 256
 NUMBERS_FOR_SHADES = 30_000  # enough to meet over 256 values, if there are that many
-COMMON = 10  # rows, and one in a hundred more: a pixel on a picture's edge is lit less often
+NARROW_SHARE = 1 / 4  # of the columns that vary: those near a picture's edge may stay dark
+COMMON, COMMON_SHARE = 10, 0.01  # so many rows, and this share more: such a pixel is lit less often
 
 
 def measure_spread(
@@ -80,10 +81,10 @@ def _range_of_pixels(sample: np.ndarray) -> float:
     low, high = sample.min(axis=0), sample.max(axis=0)
     spans, whole = np.subtract(high, low, dtype=np.float64), float(high.max()) - float(low.min())
     narrow = (spans > 0) & (spans <= whole / 2)
-    if narrow.sum() > np.count_nonzero(spans) / 4:
+    if narrow.sum() > np.count_nonzero(spans) * NARROW_SHARE:
         return 0.0
     lows, highs = ((sample[:, narrow] == end[narrow]).sum(axis=0) for end in (low, high))
-    common = COMMON + len(sample) / 100
+    common = COMMON + len(sample) * COMMON_SHARE
     yes_or_no = (lows + highs == len(sample)) & (np.minimum(lows, highs) >= common)
     return 0.0 if yes_or_no.any() else whole
 

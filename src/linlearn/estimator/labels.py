@@ -8,11 +8,10 @@ import numpy as np
 from ..core.finite import require_finite
 from ..support.errors import warn
 
+ROWS_PER_CLASS = 3  # real classes have at least so many rows, on average
 MAX_CLASSES = 5_000  # the signs take a byte for each row and class
-FEW_CLASSES, MANY_CLASSES = (
-    5,
-    20,
-)  # no target is doubted up to the first; ratings stop at the second
+# No target is doubted up to the first; ratings stop at the second.
+FEW_CLASSES, MANY_CLASSES = 5, 20
 
 
 def as_labels(y: Any) -> np.ndarray:
@@ -64,7 +63,7 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
 
 def require_repeats(classes: np.ndarray, rows: int) -> None:
     """Classes that hardly ever repeat are a quantity or an ID, given to a classifier by mistake."""
-    if len(classes) <= max(FEW_CLASSES, rows / 3):
+    if len(classes) <= max(FEW_CLASSES, rows / ROWS_PER_CLASS):
         return
     found = f"y has {len(classes):,} different values in {rows:,} rows"
     if all(isinstance(label, Real) for label in classes):

@@ -28,7 +28,11 @@ NEWTON_PASSES = 3  # in each step: for the curvatures, the new gradient and the 
 # coupled, because Newton's method then needs more steps and cannot share them among the cores.
 LBFGS_SHARE, LBFGS_SHARE_IF_COUPLED = 0.6, 3.0
 SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but renews the whitening
-CHEAP_WHITENING = 30  # passes; such a matrix soon pays for itself, so it is formed earlier
+RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so restarts grow rarer
+CHEAP_WHITENING, EARLIER = (
+    30,
+    3,
+)  # a matrix of so few passes soon pays, so it comes that much sooner
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
@@ -116,11 +120,11 @@ def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
         whitening_cost(objective),
         lbfgs_budget(objective),
     )
-    afforded = (3 * passes + SHORTEST_RUN if cost < CHEAP_WHITENING else passes) / cost
+    afforded = (EARLIER * passes + SHORTEST_RUN if cost < CHEAP_WHITENING else passes) / cost
     # For classes that learn apart, a matrix each costs as much as Newton's method, which is better.
     by_class = budget == np.inf or objective.loss.couples_classes
     matrices = outputs if passes and outputs <= afforded and by_class else int(afforded >= 1)
-    length = max(matrices and matrices * cost, passes / 3)
+    length = max(matrices and matrices * cost, passes / RUNS_SO_FAR)
     return matrices, int(max(SHORTEST_RUN, min(length, LONGEST_RUN, budget - passes)))
 
 

@@ -20,9 +20,8 @@ Solver = Callable[[np.ndarray], np.ndarray]
 # our own sums.
 THEIR_ROUNDING, OUR_ROUNDING = 8, 100
 NOISY = 0.1  # columns are collinear if rounding makes up this share of some combination of them
-ILL_CONDITIONED = (
-    1e-7  # 1 / the condition of XXᵀ, beyond which refinement cannot restore the digits
-)
+# 1 / the condition of XXᵀ, beyond which refinement cannot restore the digits.
+ILL_CONDITIONED = 1e-7
 TAKES_PART = 1e-6  # the least share that a column has in a linear dependence that names it
 WIDEST_SCALES = 1e6  # see `_collinear`
 

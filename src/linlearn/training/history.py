@@ -9,7 +9,8 @@ import numpy as np
 from .step import Step
 
 MAX_ROWS = 4096  # more than a plot has pixels for
-MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots
+MAX_SAVED_WEIGHTS = 100_000  # numbers, over all snapshots, so that a saved model stays small
+FEWEST_SNAPSHOTS = 4  # thinning halves them, and must keep the first and the newest
 COLUMNS: tuple[str, ...]
 COLUMNS = ("epoch", "step", "loss", "mistakes", "validation_loss", "validation_mistakes")
 COLUMNS += ("training_loss", "training_mistakes")
@@ -58,7 +59,7 @@ class History:
 
     def record(self, step: Step) -> None:
         self.rows.add(_row_of(step), MAX_ROWS)
-        room = min(MAX_ROWS, max(4, MAX_SAVED_WEIGHTS // step.weights.size))
+        room = min(MAX_ROWS, max(FEWEST_SNAPSHOTS, MAX_SAVED_WEIGHTS // step.weights.size))
         self.snapshots.add((step.epoch, step.weights), room)
 
     def reached(self) -> tuple[int, int]:

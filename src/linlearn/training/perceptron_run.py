@@ -12,7 +12,7 @@ from ..losses import Array
 from ..objective import Objective
 from .own_rules import is_numeric, name_of, not_an_amount, not_finite
 from .perceptron_blocks import Block, block_maker, converted
-from .perceptron_counts import AMOUNT, MARGIN, MISTAKE, UPDATE, Counts, visit_and_count
+from .perceptron_counts import AMOUNT, LOSS, MARGIN, MISTAKE, UPDATE, Counts, visit_and_count
 from .state import PerceptronState
 from .step import Step
 
@@ -43,7 +43,7 @@ class PerceptronRun:
     def __init__(self, visit: Any, rule: Rule, data: Objective, state: PerceptronState) -> None:
         self.rule_name, self.data, self.state = name_of(rule), data, state
         self.epochs = self.updates = self.updates_in_epoch = self.mistakes = 0
-        self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 3))
+        self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 1 + LOSS))
         no_rows = *converted(data, slice(0)), np.empty(0, np.uintp), _unmarked(0), self.notes
         loop = compiled(
             calling(visit_and_count, visit_samples=visit, rule=rule),
