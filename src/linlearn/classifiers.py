@@ -95,9 +95,8 @@ class LinearClassifier(DescentModel, Classifier):
             objective.l2 = sparing_the_bias(default_penalty(task.columns()), objective.X.shape[1])
 
         if self._descends() or task.partial:
-            plan = classifier_plan(
-                objective, self._descent_settings(task), task.start, task.columns
-            )
+            settings = self._descent_settings(task)
+            plan = classifier_plan(objective, settings, task.start, task.columns)
             outcome = yield from self._descend(task, plan)
         else:
             outcome = yield from minimise(objective, task.start, task.columns(), self.tol)

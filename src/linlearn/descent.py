@@ -103,10 +103,8 @@ class DescentModel(Model):
     def _descend(self, task: Task, plan: Plan) -> Trainer:
         rule, name = self._rule()
         # partial_fit goes on with the same rule's memory, if that is still in the same units.
-        earlier, owner = (
-            task.state.memory,
-            f"{name} at {'a fixed' if plan.settings.rate else 'the automatic'} rate",
-        )
+        earlier = task.state.memory
+        owner = f"{name} at {'a fixed' if plan.settings.rate else 'the automatic'} rate"
         memory = deepcopy(earlier.values) if earlier and earlier.owner == owner else {}
         task.state.memory = RuleMemory(owner, memory)
         rng = task.random(self.random_state) if plan.settings.batch_size and self.shuffle else None

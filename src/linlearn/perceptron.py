@@ -88,9 +88,8 @@ class Perceptron(Classifier):
 
     def _learn(self, task: Task) -> Trainer:
         data, averages = task.objective, self.keep in ("auto", "average")
-        state = task.state.perceptron = PerceptronState.resume(
-            task.state.perceptron, task.start, averages
-        )
+        state = PerceptronState.resume(task.state.perceptron, task.start, averages)
+        task.state.perceptron = state
         run = PerceptronRun(visit_samples, self.rule or perceptron_rule, data, state)
         pocket, spacing = Pocket(task.start, np.inf), None
         if self.keep == "pocket":
@@ -107,14 +106,8 @@ class Perceptron(Classifier):
         candidates = {"last": state.weights, "pocket": pocket.weights}
         if averages:
             candidates["average"] = average_weights(state)
-        return ending(
-            run,
-            candidates,
-            self.keep,
-            task.partial,
-            self.order == "cyclic",
-            task.scorer.feature_names,
-        )
+        names, cyclic = task.scorer.feature_names, self.order == "cyclic"
+        return ending(run, candidates, self.keep, task.partial, cyclic, names)
 
     def _epochs(self, run: PerceptronRun, task: Task, pause_every: int | None) -> Iterator[Step]:
         """The start, each epoch's end, and the updates at which the run pauses."""

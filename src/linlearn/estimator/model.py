@@ -69,8 +69,7 @@ class Model(Conventions):
         if resumes and self.history_.reason == "running":
             raise ValueError("steps() was left unfinished. Go on with fit(X, y, init=model).")
         scorer, objective = self._read(X, y, self.scorer_ if resumes else None, classes)
-        start = scorer.weights if init is None else _starting_weights(init, scorer)
-        start = start.copy()
+        start = (scorer.weights if init is None else _starting_weights(init, scorer)).copy()
         start[:, 0] *= objective.fit_intercept
         if sample_weight is not None:
             sample_weight = as_sample_weights(sample_weight, len(objective.X))

@@ -40,19 +40,15 @@ def automatic_rate(
                 rate.precondition = whiten(objective, weights, stats, matrices).precondition
             return rate, weights
 
-        rate.precondition, rate.renew = (
-            whiten(objective, zeros, stats, matrices).precondition,
-            renew,
-        )
+        rate.precondition = whiten(objective, zeros, stats, matrices).precondition
+        rate.renew = renew
     else:
         # A batch that holds a rare value at all holds it far more often than the whole data does.
         rare = stats.varies * stats.typical**2 / max(size or np.inf, SMALL_BATCH)
         stats = replace(stats, variance=stats.variance + rare)
         scaling = Scaling(stats, whiten(objective, zeros, stats, 0).T, _size_of_targets(objective))
-        rate.precondition, rate.scaling = (
-            scaling.precondition,
-            scaling if settings.has_rule else None,
-        )
+        rate.precondition = scaling.precondition
+        rate.scaling = scaling if settings.has_rule else None
         rate.value /= steepest(
             stats.standard_rows(a_batch(objective.X, size)).clip(-FARTHEST, FARTHEST)
         )

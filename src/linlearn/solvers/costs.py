@@ -29,10 +29,8 @@ NEWTON_PASSES = 3  # in each step: for the curvatures, the new gradient and the 
 LBFGS_SHARE, LBFGS_SHARE_IF_COUPLED = 0.6, 3.0
 SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but renews the whitening
 RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so restarts grow rarer
-CHEAP_WHITENING, EARLIER = (
-    30,
-    3,
-)  # a matrix of so few passes soon pays, so it comes that much sooner
+# A matrix that costs so few passes soon pays for itself, so it is formed this many times earlier.
+CHEAP_WHITENING, EARLIER = 30, 3
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
@@ -115,11 +113,9 @@ def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
 
     A matrix is formed once the passes made have cost about as much as it will.
     """
-    outputs, cost, budget = (
-        objective.targets.shape[1],
-        whitening_cost(objective),
-        lbfgs_budget(objective),
-    )
+    outputs = objective.targets.shape[1]
+    cost = whitening_cost(objective)
+    budget = lbfgs_budget(objective)
     afforded = (EARLIER * passes + SHORTEST_RUN if cost < CHEAP_WHITENING else passes) / cost
     # For classes that learn apart, a matrix each costs as much as Newton's method, which is better.
     by_class = budget == np.inf or objective.loss.couples_classes

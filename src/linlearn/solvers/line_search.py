@@ -24,10 +24,8 @@ def best_lengths(
     scores, change = both[:, : len(move)], both[:, len(move) :]
     blocks = row_blocks(len(scores), 2 * len(move))
     penalty_gradient = l2_gradient(move, objective.l2)
-    penalty_slope, penalty_curvature = (
-        np.vecdot(penalty_gradient, weights),
-        np.vecdot(penalty_gradient, move),
-    )
+    penalty_slope = np.vecdot(penalty_gradient, weights)
+    penalty_curvature = np.vecdot(penalty_gradient, move)
     penalty_curvature += np.vecdot(l2_gradient(move, objective.rounding), move)
 
     def downhill(length: np.ndarray) -> np.ndarray:

@@ -105,8 +105,6 @@ class LearningRate:
         return self.plateaus >= STUCK
 
     def _has_levelled(self) -> bool:
-        lowest, level = (
-            self.lowest,
-            self.level or (MINI_BATCH_LEVEL if self.mini_batches else LEVEL),
-        )
+        lowest = self.lowest
+        level = self.level or (MINI_BATCH_LEVEL if self.mini_batches else LEVEL)
         return len(lowest) > LEVEL_EPOCHS and lowest[0] - lowest[-1] <= level * abs(lowest[0])

@@ -94,12 +94,10 @@ class PerceptronRun:
     def _update(self, before: Array, row: int) -> Step:
         margins, amounts = self.notes[:, MARGIN].tolist(), self.notes[:, AMOUNT].tolist()
         step = self._step(sum(max(0.0, -margin) for margin in margins))
-        step.before, step.rows, step.margins, step.amounts = (
-            before,
-            np.array([row]),
-            margins,
-            amounts,
-        )
+        step.before = before
+        step.rows = np.array([row])
+        step.margins = margins
+        step.amounts = amounts
         step.rule, step.objective = self.rule_name, self.data
         return step
 

@@ -105,10 +105,8 @@ def _descent(step: Any) -> list[str]:
 def _loss_and_slopes(
     seen: Any, weights: np.ndarray, scores: np.ndarray, targets: np.ndarray
 ) -> list[str]:
-    lines, formula = (
-        [f"targets y = {array(targets.T)}"],
-        "∂loss/∂s" if seen.classifies else "2·(s − y)",
-    )
+    lines = [f"targets y = {array(targets.T)}"]
+    formula = "∂loss/∂s" if seen.classifies else "2·(s − y)"
     if seen.loss.probabilities:  # the textbook writes these losses with targets of 0 and 1
         name, p = "softmax" if seen.loss.couples_classes else "σ", seen.loss.probabilities(scores)
         lines = [
