@@ -26,6 +26,8 @@ def in_blocks(score: Score, X: np.ndarray, weights: np.ndarray, then: Any = None
         return then(scores) if then else scores
 
     blocks = row_blocks(len(X), X.shape[1] + len(weights), BLOCK_BYTES // weights.itemsize)
+    if len(blocks) == 1:  # a perceptron's pocket scores small data after every update
+        return sum_over(blocks, lambda rows: [of_rows(rows)])[0]
     like = of_rows(slice(0))
     result = np.empty((len(X), *like.shape[1:]), like.dtype)
 
