@@ -33,7 +33,7 @@ def visit_samples(
     for t, i in enumerate(order):
         for k in range(len(weights)):  # each class against the rest; two classes need one w
             w, x = weights[k], X[i]
-            y = 1.0 if signs[i, k] > 0 else -1.0
+            y = 1.0 if signs[k, i] > 0 else -1.0
             score = dot(w, x)  # w·[1, x]
             amount = rule(score, y)
             if amount != 0:

@@ -50,8 +50,8 @@ class LinearRegression(DescentModel, Regressor):
     """Minimise mean (W·x + b − y)² + l2/2·‖W‖².
 
     By default it solves the normal equations. It also takes the settings of `DescentModel`, such
-    as `learning_rate`, `epochs`, `batch_size` and `rule`, and then descends the gradient. So does
-    `patience`. `solver="exact"` refuses them.
+    as `learning_rate`, `epochs`, `batch_size`, `rule` and `patience`, and then descends the
+    gradient. `solver="exact"` refuses them.
 
     Args:
         l2: The strength of the penalty on W.

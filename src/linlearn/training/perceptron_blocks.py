@@ -17,7 +17,7 @@ COMPILED_TYPES = (np.uint8, np.float32, np.float64)  # others are converted to t
 
 class Block(NamedTuple):
     X: Array
-    signs: Array
+    signs: Array  # a row for each class, so that a thread takes its classes without a copy
     order: Array  # of this X's rows; unsigned, because such indexing is faster
     row_numbers: Array  # of the same rows in the caller's X
 
@@ -47,4 +47,4 @@ def converted(data: Objective, rows: Any) -> tuple[Array, Array]:
     dtype = data.X.dtype if data.X.dtype in COMPILED_TYPES else np.float64
     X = np.ascontiguousarray(rows_of(data.X, rows), dtype).view()
     X.flags.writeable = False  # one compiled version then serves memory maps too
-    return X, np.ascontiguousarray(data.targets[rows])
+    return X, np.ascontiguousarray(data.targets[rows].T)

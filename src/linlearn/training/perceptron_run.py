@@ -125,7 +125,7 @@ class PerceptronRun:
         self, classes: slice, block: Block, order: Array, marks: Array, notes: Array, limit: int
     ) -> Counts:
         weights, timed_updates = self.state.weights[classes], self.state.timed_updates[classes]
-        rows = block.X, np.ascontiguousarray(block.signs[:, classes]), order
+        rows = block.X, block.signs[classes], order
         try:
             counts = Counts(
                 *self.loop(weights, timed_updates, *rows, marks, notes, self.state.visits, limit)
