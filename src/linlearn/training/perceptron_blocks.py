@@ -19,7 +19,7 @@ class Block(NamedTuple):
     X: Array
     signs: Array  # a row for each class, so that a thread takes its classes without a copy
     order: Array  # of this X's rows; unsigned, because such indexing is faster
-    row_numbers: Array  # of the same rows in the caller's X
+    row_numbers: Array | range  # of the same rows in the caller's X
 
 
 def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
@@ -29,15 +29,18 @@ def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
     whole = converted(data, slice(None)) if as_it_is or n * d <= BLOCK_SIZE else None
     size = PER_CALL // classes if whole else CONVERTED
     parts = row_blocks(n, d, min(size, ROWS_PER_CALL * d))
+    in_turn = np.arange(parts[0].stop, dtype=np.uintp)
 
     def blocks(order: Array | None) -> Iterator[Block]:
         for part in parts:
-            rows = np.arange(part.start, part.stop) if order is None else order[part]
-            if whole:
-                yield Block(*whole, rows.view(np.uintp), rows)
+            numbers = range(part.start, part.stop) if order is None else order[part]
+            if whole and order is not None:
+                yield Block(*whole, order[part].view(np.uintp), numbers)
+            elif whole and len(parts) == 1:
+                yield Block(*whole, in_turn, numbers)
             else:
-                X, signs = converted(data, part if order is None else rows)
-                yield Block(X, signs, np.arange(len(X), dtype=np.uintp), rows)
+                X, signs = converted(data, part if order is None else numbers)
+                yield Block(X, signs, in_turn[: len(X)], numbers)
 
     return blocks
 
