@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from conftest import noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from sklearn import linear_model
 from sklearn.model_selection import GridSearchCV
 
@@ -205,18 +206,15 @@ def test_an_update_that_is_no_mistake_in_words():
     ]
 
 
-def test_a_film_has_a_frame_for_each_update_of_the_rule():
+def test_a_film_has_a_frame_for_each_update_of_the_rule(tmp_path):
     model = ll.Perceptron(rule=margin_rule)
     film = ll.plots.animate_perceptron(model, POINTS.X, POINTS.y, frames=999)
+    film.save(tmp_path / "film.gif")
     updates = model.fit(POINTS.X, POINTS.y).n_updates_
-    assert "the update's sample" in [
-        text.get_text() for text in film.figure.axes[0].get_legend().texts
-    ]
-    assert (
-        len(list(film.new_frame_seq()))
-        == updates
-        > ll.Perceptron().fit(POINTS.X, POINTS.y).n_updates_
-    )
+    with Image.open(tmp_path / "film.gif") as gif:
+        assert gif.n_frames == updates > ll.Perceptron().fit(POINTS.X, POINTS.y).n_updates_
+    legend = film.figure.axes[0].get_legend()
+    assert "the update's sample" in [text.get_text() for text in legend.texts]
 
 
 def test_rules_can_be_searched_over():
