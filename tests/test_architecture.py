@@ -52,6 +52,7 @@ def test_imports_point_down(name):
         ("", "numpy"),
         ("ll.LinearScorer([1, 1, 1], 0).predict(ll.image_to_vector([[9]], (1, 1)))", "scipy numba"),
         ("ll.LogisticRegression().fit([[0], [1]], [0, 1]).predict([[2]])", "cv2 numba"),
+        ("ll.load, ll.Perceptron", "scipy numba"),
         ("ll.Perceptron().fit([[0], [1]], [0, 1])", "cv2"),
     ],
 )

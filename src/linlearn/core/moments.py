@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from .blocks import BLOCK_SIZE, row_blocks, sum_over
 from .finite import non_finite_error, require_finite
@@ -92,6 +91,8 @@ def compact(moments: Moments) -> Moments:
 
 def triangle(rows: np.ndarray) -> np.ndarray:
     """R of the QR factorisation: a triangle with RᵀR = rowsᵀ·rows."""
+    from scipy.linalg import lapack  # not at the top, or opening any saved model would load SciPy
+
     if not rows.size or (not rows[-1, 0] and not np.tril(rows, -1).any()):  # it is one already
         return rows[: rows.shape[1]]
     width = rows.shape[1]
@@ -169,6 +170,8 @@ def _evenly_spaced(n: int, sample_weight: np.ndarray | None) -> slice | np.ndarr
 
 def _square_root(gram: np.ndarray, products_along: Any) -> np.ndarray:
     """R with RᵀR = gram, as accurate as if the data itself had been factored."""
+    from scipy.linalg import lapack
+
     root, failed = lapack.dpotrf(gram)
     if not failed and np.square(lapack.dtrtri(root)[0]).sum() < ILL_CONDITIONED:
         return root
