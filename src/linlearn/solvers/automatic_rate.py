@@ -10,7 +10,7 @@ from ..objective import Objective
 from ..training.descent_plan import Settings
 from ..training.learning_rate import LearningRate, Scaling
 from .costs import whitening_schedule
-from .least_squares import LeastSquares
+from .least_squares import LeastSquares, largest_eigenvalue
 from .whitening import whiten
 
 # A batch smaller than this is so noisy that its rate shrinks with it. It is also the number of
@@ -73,9 +73,7 @@ def a_batch(X: Array, size: int | None) -> Array:
 
 def steepest(Z: Array) -> float:
     """The largest eigenvalue of ZᵀZ / n."""
-    return (
-        float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1]) / len(Z) or 1.0
-    )
+    return largest_eigenvalue(Z) / len(Z) or 1.0
 
 
 def _size_of_targets(objective: Objective) -> float:

@@ -78,9 +78,7 @@ class LeastSquares:
 
     def steepest_curvature(self) -> float:
         """The Hessian's largest eigenvalue. Gradient descent is stable below 2 / this."""
-        Z = self.Z[:, 1 - self.fit_intercept :]
-        gram = Z.T @ Z if len(Z) > Z.shape[1] else Z @ Z.T
-        return float(np.linalg.eigvalsh(gram)[-1]) * 2 / self.terms + self.l2
+        return largest_eigenvalue(self.Z[:, 1 - self.fit_intercept :]) * 2 / self.terms + self.l2
 
     def largest_feature(self) -> float:
         """The largest root mean square of a column of X."""
@@ -124,6 +122,11 @@ class LeastSquares:
             return W
 
         return Factored(with_zeros if len(constant) else solve, constant, varying[dependent])
+
+
+def largest_eigenvalue(Z: np.ndarray) -> float:
+    """Of ZᵀZ. ZZᵀ has the same one, so the smaller square is used."""
+    return float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1])
 
 
 def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
