@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..losses import Array
-from .step import Memory, Rule
+from .step import Rule
 
 # After each epoch an automatic rate is multiplied by one of these. It falls faster than it grows,
 # so that it stays below the stable limit.
@@ -66,17 +66,14 @@ class LearningRate:
 
     def in_coordinates(self, rule: Rule) -> Rule:
         """The rule as a function of weights in the user's units."""
-
-        def step(w: Array, gradient: Array, rate: float, memory: Memory) -> Array:
-            if scaling := self.scaling:
-                return scaling.to_raw(
-                    rule(scaling.from_raw(w), scaling.gradient(gradient), rate, memory)
-                )
-            return rule(
-                w, self.precondition(gradient) if self.precondition else gradient, rate, memory
+        scaling, precondition = self.scaling, self.precondition
+        if scaling:
+            return lambda w, gradient, rate, memory: scaling.to_raw(
+                rule(scaling.from_raw(w), scaling.gradient(gradient), rate, memory)
             )
-
-        return step
+        if precondition:
+            return lambda w, gradient, rate, memory: rule(w, precondition(gradient), rate, memory)
+        return rule
 
     def after_epoch(self, before: float, after: float) -> bool:
         """Adapt to the loss before and after an epoch. False means that it is to be taken back."""
