@@ -162,23 +162,25 @@ def _flatten(state: State) -> dict[str, Any]:
         flat |= {"last": run.weights, "timed_updates": run.timed_updates, "clock": run.visits}
         flat["margin"] = run.margin
     if state.moments:
-        flat |= asdict(state.moments)
+        flat |= _parts(state.moments)
     if columns := state.columns:
-        flat |= _columns(columns.older) | {"forgotten": columns.forgotten}
-        recent = _columns(columns.recent) if columns.recent else {}
-        flat |= {f"recent_{name}": value for name, value in recent.items()}
+        flat |= _parts(columns.older) | {"forgotten": columns.forgotten}
+        flat |= _parts(columns.recent, "recent_") if columns.recent else {}
     return {name: value for name, value in flat.items() if value is not None}
 
 
-def _columns(stats: ColumnStatistics) -> dict[str, Any]:
-    return {
-        each.name: getattr(stats, each.name) for each in fields(stats) if each.default is MISSING
-    }
+def _parts(record: Any, prefix: str = "") -> dict[str, Any]:
+    return {prefix + name: getattr(record, name) for name in _stored_fields(record)}
+
+
+def _stored_fields(record: Any) -> list[str]:
+    """A field with a default is not measured from the rows, and is not saved."""
+    return [each.name for each in fields(record) if each.default is MISSING]
 
 
 def _unflatten(flat: dict[str, Any]) -> State:
     def record(kind: type, prefix: str = "") -> Any:
-        names = [prefix + each.name for each in fields(kind) if each.default is MISSING]
+        names = [prefix + name for name in _stored_fields(kind)]
         return kind(*(flat[name] for name in names)) if flat.keys() >= set(names) else None
 
     state = State(moments=record(Moments), class_counts=flat.get("class_counts"))
