@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
+from .core.blocks import BLOCK_SIZE, as_floats, blocks_of, rows_of, sum_over
 from .losses import Array, Loss
 from .penalties import Strengths, l2_gradient, l2_penalty
 from .scorer import linear_scores, margins, weight_gradient
@@ -95,7 +95,8 @@ class Objective:
     def evaluate(self, weights: Array, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
         if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
-            return replace(self, X=self.X[:, :0], l2=0.0).evaluate(weights[:, :1], False)
+            no_columns = replace(self, X=np.empty((len(self.X), 0)), l2=0.0)
+            return no_columns.evaluate(weights[:, :1], False)
 
         def totals(rows: slice) -> tuple[float, Array, int]:
             batch = self.batch(weights, rows)
@@ -113,9 +114,7 @@ class Objective:
 
     def batch(self, weights: Array, rows: Any) -> Batch:
         """Some rows of X, as floats, scored by these weights."""
-        X: Array = rows_of(self.X, rows).astype(self.dtype, copy=False)
-        if not X.flags.forc:
-            X = X.copy("K")  # once here, or BLAS would need a copy for each product
+        X = as_floats(rows_of(self.X, rows), self.dtype)
         scores = linear_scores(X, weights.astype(self.dtype, copy=False))
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
         return Batch(X, scores, targets, self.sample_weight_of(rows))
@@ -134,8 +133,7 @@ class Objective:
 
     def blocks(self) -> list[slice]:
         """Cache-sized ranges of rows."""
-        width = self.X.shape[1] + 2 * self.targets.shape[1]
-        return row_blocks(len(self.X), width, BLOCK_SIZES[self.dtype])
+        return blocks_of(self.X, 2 * self.targets.shape[1], BLOCK_SIZES[self.dtype])
 
 
 def _mistakes(batch: Batch) -> int:

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from .sparse import is_sparse, stored
 from .threads import core_count, in_threads, with_one_blas_thread
 
 BLOCK_SIZE = 96 * 1024  # numbers: 768 kB of float64
 WORTH_THREADS = 8  # blocks; fewer are done before a thread has started
 FEWEST_ROWS = 16  # in a block; with fewer, reading the weights costs as much as reading the rows
 LONGEST_RUN = 16  # blocks that a thread takes at once; few, so that Ctrl-C is soon heard
+SPARSE_BLOCK = 6  # numbers for each column, at least; a block costs a pass over the weights
 
 
 def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
@@ -22,9 +24,25 @@ def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:
     return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows or 1, height)]
 
 
-def rows_of(X: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
+def blocks_of(X: Any, beside: int = 0, size: int = BLOCK_SIZE) -> list[slice]:
+    """Blocks of the numbers that X really holds, with so many more `beside` each row."""
+    if is_sparse(X):
+        width = stored(X) // max(len(X), 1) + 1
+        return row_blocks(len(X), width + beside, max(size, SPARSE_BLOCK * X.shape[1]))
+    return row_blocks(len(X), X.shape[1] + beside, size)
+
+
+def rows_of(X: Any, rows: slice | np.ndarray) -> Any:
     """X[rows]. `take` is quicker, but would copy the whole of an X that is stored by columns."""
-    return X[rows] if isinstance(rows, slice) or not X.flags.c_contiguous else X.take(rows, axis=0)
+    if isinstance(rows, slice) or is_sparse(X) or not X.flags.c_contiguous:
+        return X[rows]
+    return X.take(rows, axis=0)
+
+
+def as_floats(X: Any, dtype: type) -> Any:
+    """A block in the form that BLAS takes without making a copy for each product."""
+    X = X.astype(dtype, copy=False)
+    return X if is_sparse(X) or X.flags.forc else X.copy("K")
 
 
 def sum_over(

@@ -3,14 +3,16 @@
 Weights and gradients are converted between the two units. X itself is never standardised whole.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .blocks import row_blocks, sum_over
+from .blocks import blocks_of, row_blocks, sum_over
 from .finite import non_finite_error
+from .sparse import column_sums, dense, is_sparse
 from .spread import ROUNDING, measure_spread
 
 OUTLYING = 10  # a variance this many times that of the ordinary rows comes from a few far values
@@ -55,7 +57,8 @@ class ColumnStatistics:
         """[1, z] for each row of X."""
         Z = np.empty((len(X), 1 + X.shape[1]), dtype)
         Z[:, 0] = self.one
-        np.multiply(X - np.asarray(self.mean, dtype), np.asarray(self.unit, dtype), out=Z[:, 1:])
+        centred = dense(X) - np.asarray(self.mean, dtype)
+        np.multiply(centred, np.asarray(self.unit, dtype), out=Z[:, 1:])
         return Z
 
     def standard_gradient(self, gradient: np.ndarray) -> np.ndarray:
@@ -95,7 +98,7 @@ class ColumnStatistics:
 
 
 def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnStatistics:
-    mean, variance = _mean_and_variance(X, sample_weight)
+    mean, variance = mean_and_variance(X, sample_weight)
     median, spread, share = measure_spread(X, sample_weight, count, variance > 0)
     ordinary = 2 * share * spread**2  # about the variance of bell-shaped data with this spread
     outliers = (variance > OUTLYING * ordinary) & (share > 0)
@@ -103,19 +106,22 @@ def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnSt
     return ColumnStatistics(count, mean, variance, spread, share, outliers)
 
 
-def _mean_and_variance(X: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, np.ndarray]:
+def mean_and_variance(X: np.ndarray, sample_weight: Any = None) -> tuple[np.ndarray, np.ndarray]:
     # Differences from a real row stay small however far the data is from zero.
     pixels = X.dtype.itemsize == 1 and X.shape[1] >= WIDE_PIXELS and sample_weight is None
     dtype = np.float32 if pixels else np.float64
     origin = X[0 if sample_weight is None else sample_weight.argmax()].astype(dtype)
 
-    def sums(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        gaps = X[rows] - origin
-        share = np.ones(len(gaps), dtype) if sample_weight is None else sample_weight[rows]
+    def sums(rows: slice) -> Sequence[np.ndarray]:
+        block = X[rows]
+        share = np.ones(len(block), dtype) if sample_weight is None else sample_weight[rows]
+        if is_sparse(block):
+            return column_sums(block, lambda x, j: [g := x - origin[j], g * g], share)
+        gaps = block - origin
         total = np.dot(share, gaps).astype(np.float64)
         return total, np.dot(share, np.square(gaps, out=gaps)).astype(np.float64)
 
-    blocks = row_blocks(len(X), 1, EXACT_ROWS) if pixels else row_blocks(*X.shape)
+    blocks = row_blocks(len(X), 1, EXACT_ROWS) if pixels else blocks_of(X)
     total, squares = sum_over(blocks, sums)
     if not np.isfinite(squares).all():
         raise non_finite_error(X)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .blocks import row_blocks
+from .blocks import blocks_of
+from .sparse import is_sparse
 
 
 def require_finite(values: np.ndarray, name: str = "X") -> None:
@@ -14,14 +15,22 @@ def require_finite(values: np.ndarray, name: str = "X") -> None:
     if values.dtype.kind != "f":
         return
     table = values if values.ndim == 2 else values[:, None]
-    for rows in row_blocks(*table.shape):
-        if not (finite := np.isfinite(table[rows])).all():
-            row, column = np.argwhere(~finite)[0]
-            what = "NaN" if np.isnan(table[rows][row, column]) else "infinity"
-            raise ValueError(
-                f"{name} contains {what} at row {rows.start + row}, column {column}. Drop that row "
-                "or fill the value in, for example with sklearn.impute.SimpleImputer."
-            )
+    for rows in blocks_of(table):
+        block = table[rows]
+        if np.isfinite(block.csr.data if is_sparse(block) else block).all():
+            continue
+        if is_sparse(block):
+            cells = block.csr.tocoo()
+            row, column = np.transpose(cells.coords)[np.isfinite(cells.data).argmin()]
+        else:
+            row, column = np.argwhere(~np.isfinite(block))[0]
+        what = "NaN" if np.isnan(block[row][column]) else "infinity"
+        cure = "Drop that row or fill the value in"
+        if what == "NaN" and name == "X":
+            cure += "; a model that is fitted on a DataFrame fills gaps itself"
+        raise ValueError(
+            f"{name} contains {what} at row {rows.start + row}, column {column}. {cure}."
+        )
 
 
 def non_finite_error(X: np.ndarray) -> ValueError:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, blocks_of, row_blocks, sum_over
 from .finite import non_finite_error
+from .sparse import is_sparse
 from .threads import with_one_blas_thread
 
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (rows of X, weights) to scores
@@ -25,7 +26,7 @@ def in_blocks(score: Score, X: np.ndarray, weights: np.ndarray, then: Any = None
             raise non_finite_error(X)
         return then(scores) if then else scores
 
-    blocks = row_blocks(len(X), X.shape[1] + len(weights), BLOCK_BYTES // weights.itemsize)
+    blocks = blocks_of(X, len(weights), BLOCK_BYTES // weights.itemsize)
     if len(blocks) == 1:  # a perceptron's pocket scores small data after every update
         return sum_over(blocks, lambda rows: [of_rows(rows)])[0]
     like = of_rows(slice(0))
@@ -66,5 +67,7 @@ def winners_in_blocks(score: Score, winners: Any, X: np.ndarray, weights: np.nda
 
 def radius_squared(X: np.ndarray) -> float:
     """R² = max ‖[1, x]‖², which limits how far one sample can move a score."""
+    if is_sparse(X):
+        return 1 + float(np.dot(X.with_values(X.csr.data**2), np.ones(X.shape[1])).max())
     blocks = (X[rows].astype(np.float64, copy=False) for rows in row_blocks(*X.shape))
     return 1 + max(float(np.vecdot(block, block).max()) for block in blocks)

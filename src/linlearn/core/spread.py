@@ -1,8 +1,11 @@
 """How far each column's values lie from its middle, measured so that an outlier has no say."""
 
+from typing import Any
+
 import numpy as np
 
-from .blocks import row_blocks, rows_of, sum_over
+from .blocks import blocks_of, row_blocks, rows_of, sum_over
+from .sparse import column_range, column_sums, dense, is_sparse
 
 SAMPLE_ROWS = 1000  # enough to estimate a median distance to about 4%
 ROUNDING = 1e-15  # values that differ by less than this share are the same value
@@ -23,14 +26,19 @@ def measure_spread(
     0/1 column has a spread of 1 however rare its ones are. The pixels of pictures all get two
     thirds of the range from black to white, and count as differing in every row.
     """
-    rows, d = _sample(len(X), sample_weight, count), X.shape[1]
+    rows, d = sample_of_rows(len(X), sample_weight, count), X.shape[1]
     sample = rows_of(X, rows)
     if shades := _range_of_pixels(sample):
         return np.zeros(d), np.full(d, shades * PIXEL_SPREAD), np.ones(d)
     median, spread, share = np.zeros((3, d))
+    bands: list[Any] = row_blocks(d, len(sample))
+    if is_sparse(sample):  # only the columns that are at least half full need their zeros
+        spread, share = _about_zero(sample.csr)
+        full = np.flatnonzero(share >= 1 / 2)
+        bands = [full[band] for band in row_blocks(len(full), len(sample))]
 
-    def fill(columns: slice) -> tuple[()]:
-        values = sample[:, columns].T.astype(np.float64, order="C")
+    def fill(columns: slice | np.ndarray) -> tuple[()]:
+        values = dense(sample[:, columns]).T.astype(np.float64, order="C")
         values.sort()
         median[columns] = middle = _middle(values, np.zeros(len(values), int))
         values -= middle[:, None]
@@ -40,7 +48,7 @@ def measure_spread(
         spread[columns], share[columns] = _middle(distances, same), 1 - same / len(sample)
         return ()
 
-    sum_over(row_blocks(d, len(sample)), fill)
+    sum_over(bands, fill)
     if len(rare := np.flatnonzero(varies & (share == 0))):
         spread[rare], share[rare] = _mean_distance(X, sample_weight, rare, median[rare])
     return median, spread, share
@@ -53,7 +61,17 @@ def _middle(ordered: np.ndarray, skipped: np.ndarray) -> np.ndarray:
     return (ordered[each, ends // 2] + ordered[each, (ends + 1) // 2]) / 2
 
 
-def _sample(n: int, sample_weight: np.ndarray | None, count: float) -> slice | np.ndarray:
+def _about_zero(csr: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The spread and the share of sparse columns, if their medians are zero."""
+    columns, distances = csr.indices[csr.data != 0], np.abs(csr.data[csr.data != 0])
+    counts, spread = np.bincount(columns, minlength=csr.shape[1]), np.zeros(csr.shape[1])
+    ordered, filled = distances[np.lexsort((distances, columns))], counts > 0
+    ends = (2 * np.cumsum(counts) - counts - 1)[filled]  # a column's first place plus its last
+    spread[filled] = (ordered[ends // 2] + ordered[(ends + 1) // 2]) / 2
+    return spread, counts / csr.shape[0]
+
+
+def sample_of_rows(n: int, sample_weight: np.ndarray | None, count: float) -> slice | np.ndarray:
     """The rows to measure. A row of weight 2 is taken twice, or twice as often."""
     if sample_weight is None and n <= SAMPLE_ROWS:
         return slice(None)
@@ -75,15 +93,16 @@ def _range_of_pixels(sample: np.ndarray) -> float:
     """
     if sample.shape[1] < FEWEST_PIXELS:
         return 0.0
-    shades = np.unique(sample[:: 1 + sample.size // NUMBERS_FOR_SHADES].astype(np.float64))
+    shades = np.unique(dense(sample[:: 1 + sample.size // NUMBERS_FOR_SHADES]).astype(np.float64))
     if not FEWEST_SHADES <= len(shades) <= MOST_SHADES:
         return 0.0
-    low, high = sample.min(axis=0), sample.max(axis=0)
+    low, high = column_range(sample)
     spans, whole = np.subtract(high, low, dtype=np.float64), float(high.max()) - float(low.min())
     narrow = (spans > 0) & (spans <= whole / 2)
     if narrow.sum() > np.count_nonzero(spans) * NARROW_SHARE:
         return 0.0
-    lows, highs = ((sample[:, narrow] == end[narrow]).sum(axis=0) for end in (low, high))
+    values = dense(sample[:, np.flatnonzero(narrow)])
+    lows, highs = ((values == end[narrow]).sum(axis=0) for end in (low, high))
     common = COMMON + len(sample) * COMMON_SHARE
     yes_or_no = (lows + highs == len(sample)) & (np.minimum(lows, highs) >= common)
     return 0.0 if yes_or_no.any() else whole
@@ -94,10 +113,14 @@ def _mean_distance(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The spread and the share of columns that differ in too few rows to show in the sample."""
 
-    def sums(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        distances = np.abs(X[rows][:, columns] - median)
-        weight = np.ones(len(distances)) if sample_weight is None else sample_weight[rows]
-        return weight @ distances, weight @ (distances > ROUNDING * np.abs(median))
+    def measure(values: np.ndarray, j: Any) -> list[np.ndarray]:
+        distances = np.abs(values - median[j])
+        return [distances, distances > ROUNDING * np.abs(median[j])]
 
-    total, differing = sum_over(row_blocks(*X.shape), sums)
+    def sums(rows: slice) -> list[np.ndarray]:
+        block = X[rows][:, columns]
+        weight = np.ones(len(block)) if sample_weight is None else sample_weight[rows]
+        return column_sums(block, measure, weight)
+
+    total, differing = sum_over(blocks_of(X), sums)
     return total / np.maximum(differing, 1e-300), differing / len(X)
