@@ -10,13 +10,17 @@ Set NUMBA_DISABLE_JIT=1 to step through these loops in a debugger.
 import hashlib
 import marshal
 import math
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from .vectors import CompressedRows
 
 Function = Callable[..., Any]
 
@@ -72,9 +76,21 @@ def with_compiled_helpers(loop: Function) -> Function:
 def _cached(loop: Function) -> Function:
     import numba
 
+    _teach_sparse_rows()
     with suppress(RuntimeError):  # raised if there is no writable folder for the cache
         return numba.njit(cache=True, **OPTIONS)(loop)
     return numba.njit(**OPTIONS)(loop)
+
+
+@cache
+def _teach_sparse_rows() -> None:
+    """Let a compiled loop write X[i] for a sparse X too."""
+    from numba.extending import overload
+
+    @overload(operator.getitem, jit_options=OPTIONS, inline="always")
+    def row(self, i):  # type: ignore[no-untyped-def]
+        is_ours = getattr(self, "instance_class", None) is CompressedRows
+        return CompressedRows.__getitem__ if is_ours else None
 
 
 def _describe(value: Any) -> Any:

@@ -3,6 +3,8 @@
 w is one row [b | w] of the weights, so it is one longer than x.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 
@@ -19,3 +21,30 @@ def add(w: np.ndarray, amount: float, x: np.ndarray) -> None:
     w[0] += amount
     for j in range(len(x)):
         w[1 + j] += amount * x[j]
+
+
+class CompressedRows(NamedTuple):
+    """A sparse X. Row i holds the entries from starts[i] up to starts[i + 1]."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    def __getitem__(self, i):  # type: ignore[no-untyped-def]
+        """x, as the columns and the values of its entries."""
+        first, end = self.starts[i], self.starts[i + np.uintp(1)]
+        return self.columns[first:end], self.values[first:end]
+
+
+def sparse_dot(w: np.ndarray, x: tuple[np.ndarray, np.ndarray]) -> float:
+    (columns, values), total = x, 0.0
+    for k in range(len(values)):
+        total += w[1 + columns[k]] * values[k]
+    return w[0] + total
+
+
+def sparse_add(w: np.ndarray, amount: float, x: tuple[np.ndarray, np.ndarray]) -> None:
+    columns, values = x
+    w[0] += amount
+    for k in range(len(values)):
+        w[1 + columns[k]] += amount * values[k]

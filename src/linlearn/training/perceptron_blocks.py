@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of
+from ..core.sparse import is_sparse, stored
+from ..core.vectors import CompressedRows
 from ..losses import Array
 from ..objective import Objective
 
@@ -16,7 +18,7 @@ COMPILED_TYPES = (np.uint8, np.float32, np.float64)  # others are converted to t
 
 
 class Block(NamedTuple):
-    X: Array
+    X: Array | CompressedRows
     signs: Array  # a row for each class, so that a thread takes its classes without a copy
     order: Array  # of this X's rows; unsigned, because such indexing is faster
     row_numbers: Array | range  # of the same rows in the caller's X
@@ -24,8 +26,9 @@ class Block(NamedTuple):
 
 def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
     """The function that cuts an order of rows into blocks, converting them if it must."""
-    (n, d), classes = data.X.shape, data.targets.shape[1]
-    as_it_is = data.X.flags.c_contiguous and data.X.dtype in COMPILED_TYPES
+    n, classes = data.targets.shape
+    d = stored(data.X) // n or 1
+    as_it_is = is_sparse(data.X) or (data.X.flags.c_contiguous and data.X.dtype in COMPILED_TYPES)
     whole = converted(data, slice(None)) if as_it_is or n * d <= BLOCK_SIZE else None
     size = PER_CALL // classes if whole else CONVERTED
     parts = row_blocks(n, d, min(size, ROWS_PER_CALL * d))
@@ -40,14 +43,22 @@ def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
                 yield Block(*whole, in_turn, numbers)
             else:
                 X, signs = converted(data, part if order is None else numbers)
-                yield Block(X, signs, in_turn[: len(X)], numbers)
+                yield Block(X, signs, in_turn[: len(numbers)], numbers)
 
     return blocks
 
 
-def converted(data: Objective, rows: Any) -> tuple[Array, Array]:
+def converted(data: Objective, rows: Any) -> tuple[Any, Array]:
     """Some rows of X and their signs, in the layout and the types that are compiled for."""
-    dtype = data.X.dtype if data.X.dtype in COMPILED_TYPES else np.float64
-    X = np.ascontiguousarray(rows_of(data.X, rows), dtype).view()
-    X.flags.writeable = False  # one compiled version then serves memory maps too
-    return X, np.ascontiguousarray(data.targets[rows].T)
+    X, signs = rows_of(data.X, rows), np.ascontiguousarray(data.targets[rows].T)
+    if is_sparse(X):
+        places = (a.view(f"u{a.itemsize}") for a in (X.csr.indptr, X.csr.indices))
+        return CompressedRows(*map(_read_only, (*places, X.csr.data))), signs
+    return _read_only(X, X.dtype if X.dtype in COMPILED_TYPES else np.float64), signs
+
+
+def _read_only(values: Array, dtype: Any = None) -> Array:
+    """One compiled version then serves memory maps too."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view

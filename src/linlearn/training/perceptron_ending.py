@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.blocks import row_blocks
+from ..core.blocks import blocks_of
 from ..core.scores import radius_squared
+from ..core.sparse import stored
 from ..core.spread import measure_spread
 from ..objective import Objective
 from ..scorer import all_scores, margins
@@ -72,7 +73,7 @@ def count_mistakes(data: Objective, weights: np.ndarray) -> int:
 def _margin(data: Objective, weights: np.ndarray) -> Margin:
     """With several classes, the smallest γ and the sum of their bounds."""
     closest = np.full(len(weights), np.inf)
-    for rows in row_blocks(*data.X.shape):
+    for rows in blocks_of(data.X):
         batch = data.batch(weights, rows)
         closest = np.minimum(closest, (batch.targets * batch.scores).min(axis=0))
     gamma = np.maximum(closest / np.linalg.norm(weights, axis=1), 1e-100)
@@ -83,7 +84,7 @@ def _advice(objective: Objective, names: Sequence[str] | None, cyclic: bool) -> 
     """What in the data may have kept the perceptron from separating the classes."""
     n, d = objective.X.shape
     causes = []
-    sample = objective.X[:: max(1, min(n * d // ENOUGH_NUMBERS, n // FEWEST_ROWS))]
+    sample = objective.X[:: max(1, min(stored(objective.X) // ENOUGH_NUMBERS, n // FEWEST_ROWS))]
     median, spread, share = measure_spread(sample, None, len(sample), np.zeros(d, bool))
     # An update adds x to w, so columns learn at speeds that follow their sizes.
     if len(varying := np.flatnonzero(share)):

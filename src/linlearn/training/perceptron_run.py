@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.compiling import calling, compiled, with_compiled_helpers
+from ..core.sparse import is_sparse, stored
 from ..core.threads import core_count, in_threads
+from ..core.vectors import sparse_add, sparse_dot
 from ..losses import Array
 from ..objective import Objective
 from .own_rules import is_numeric, name_of, not_an_amount, not_finite
 from .perceptron_blocks import Block, block_maker, converted
-from .perceptron_counts import AMOUNT, LOSS, MARGIN, MISTAKE, UPDATE, Counts, visit_and_count
+from .perceptron_counts import AMOUNT, LOSS, MARGIN, MISTAKE, UPDATE, Counts, note, visit_and_count
 from .state import PerceptronState
 from .step import Step
 
@@ -32,8 +34,8 @@ class Order(NamedTuple):
 
 def pocket_spacing(data: Objective) -> int:
     """The updates between two checks of the pocket: 1, unless the data is large."""
-    (n, d), classes = data.X.shape, data.targets.shape[1]
-    checks = max(POCKET_CHECKS, POCKET_WORK // (n * (1 + d) * classes))
+    n, classes = data.targets.shape
+    checks = max(POCKET_CHECKS, POCKET_WORK // ((n + stored(data.X)) * classes))
     return max(1, n // VISITS_PER_UPDATE // checks)
 
 
@@ -43,7 +45,12 @@ class PerceptronRun:
     def __init__(self, visit: Any, rule: Rule, data: Objective, state: PerceptronState) -> None:
         self.rule_name, self.data, self.state = name_of(rule), data, state
         self.epochs = self.updates = self.updates_in_epoch = self.mistakes = 0
+        self.row_length = 1 + stored(data.X) // len(data.X)
         self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 1 + LOSS))
+        if is_sparse(data.X):
+            visit = calling(
+                visit, dot=sparse_dot, add=sparse_add, note=calling(note, add=sparse_add)
+            )
         no_rows = *converted(data, slice(0)), np.empty(0, np.uintp), _unmarked(0), self.notes
         loop = compiled(
             calling(visit_and_count, visit_samples=visit, rule=rule),
@@ -104,7 +111,7 @@ class PerceptronRun:
     def _visit(self, block: Block, order: Array, max_updates: int) -> Counts:
         """Visit these rows of the block, up to the next pause."""
         classes = len(self.state.weights)
-        large = classes > 1 and len(order) * self.state.weights.size > WORTH_THREADS
+        large = classes > 1 and len(order) * classes * self.row_length > WORTH_THREADS
         if not (large and self.is_compiled and max_updates > len(order)):
             marks = _unmarked(len(order))
             return self._call(slice(None), block, order, marks, self.notes, max_updates)
