@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.columns import ColumnStatistics
+from ..core.sparse import dense, is_sparse
 from ..losses import Array
 from ..objective import Objective
 from ..training.descent_plan import Settings
 from ..training.learning_rate import LearningRate, Scaling
-from .costs import whitening_schedule
+from .costs import PRODUCT_BLOCK, whitening_schedule
 from .least_squares import LeastSquares, largest_eigenvalue
 from .whitening import whiten
 
@@ -68,7 +69,10 @@ def newton_rate(problem: LeastSquares, settings: Settings, share: float) -> Lear
 
 def a_batch(X: Array, size: int | None) -> Array:
     """Evenly spaced rows, about as many as a batch has."""
-    return X[:: max(1, len(X) // min(max(size or SAMPLE_ROWS, SMALL_BATCH), SAMPLE_ROWS))]
+    count = min(size or SAMPLE_ROWS, SAMPLE_ROWS)
+    if is_sparse(X):
+        count = min(count, PRODUCT_BLOCK // X.shape[1])
+    return dense(X[:: max(1, len(X) // max(count, SMALL_BATCH))])
 
 
 def steepest(Z: Array) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..core.moments import MAX_RANK
 from ..core.scores import WORTH_FLOAT32
+from ..core.sparse import is_sparse, stored
 from ..objective import Objective
 
 # Memory, in numbers.
@@ -74,10 +75,16 @@ def is_small(objective: Objective) -> bool:
     return bool(objective.loss.curvature) and (size**2 + SMALL_PER_ROW) * (n + size) <= NEGLIGIBLE
 
 
+def is_hessian_free(objective: Objective) -> bool:
+    """Whether Newton's method only multiplies by the Hessian, which for sparse X is far cheaper."""
+    return is_sparse(objective.X) and bool(objective.loss.curvature) and not is_small(objective)
+
+
 def is_wide(objective: Objective) -> bool:
     """Whether to solve in the span of the samples."""
     n, d = objective.X.shape
-    return objective.penalised and d >= max(2 * n, WIDE_FEATURES) and n <= WIDE_SAMPLES
+    wide = d >= max(2 * n, WIDE_FEATURES) and n <= WIDE_SAMPLES
+    return wide and objective.penalised and not is_sparse(objective.X)
 
 
 def head_start_stride(objective: Objective) -> int | None:
@@ -85,13 +92,17 @@ def head_start_stride(objective: Objective) -> int | None:
     n, d = objective.X.shape
     if n <= max(PLENTY_OF_ROWS, PLENTY_PER_WEIGHT * (1 + d)):
         return None
-    return max(SAMPLE_STRIDE, n * d // SAMPLE_NUMBERS | 1)  # odd, because classes may alternate
+    return max(
+        SAMPLE_STRIDE, stored(objective.X) // SAMPLE_NUMBERS | 1
+    )  # odd, because classes may alternate
 
 
 def newton_cost(objective: Objective) -> float:
     """The cost of one step; infinity if it cannot be made."""
     n, d = objective.X.shape
     rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]  # those with curvature
+    if is_hessian_free(objective):
+        return 0.0
     if not objective.loss.curvature or objective.targets.size > MAX_SIZE:
         return np.inf
     if objective.loss.couples_classes:
@@ -154,6 +165,7 @@ def sample_size(d: int) -> int:
 
 def _square_cost(objective: Objective, side: int, depth: int) -> float:
     """The cost of forming a square from `depth` vectors, and factoring it."""
-    (n, d), outputs = objective.X.shape, objective.targets.shape[1]
+    n, outputs = objective.targets.shape
     square = side * (depth * (side + TO_STANDARDISE) + 2 * side**2) + NEGLIGIBLE
-    return square / (n * (d + PER_ROW) * (PER_VALUE + PER_OUTPUT * outputs) + PASS_OVERHEAD)
+    values = stored(objective.X) + n * PER_ROW
+    return square / (values * (PER_VALUE + PER_OUTPUT * outputs) + PASS_OVERHEAD)

@@ -7,6 +7,7 @@ from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
+from ..core.sparse import dense
 from ..objective import Objective, weighted
 from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
 
@@ -114,5 +115,5 @@ def _leverage(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
     """About 1 for an ordinary row. For an outlier, its squared length over an ordinary row's."""
     far = stats.has_outliers
     mean, unit = stats.mean[far], stats.unit[far]
-    parts = ((X[rows][:, far] - mean) * unit for rows in row_blocks(*X.shape))
+    parts = ((dense(X[rows][:, far]) - mean) * unit for rows in row_blocks(*X.shape))
     return 1 + np.concatenate([np.vecdot(Z, Z) for Z in parts]) / X.shape[1]

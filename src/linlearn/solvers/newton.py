@@ -1,21 +1,24 @@
 """Newton's method: weights ← weights − H⁻¹·gradient, where H is the Hessian."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from ..core.blocks import row_blocks, sum_over
 from ..core.columns import ColumnStatistics
-from ..core.threads import factoring
+from ..core.sparse import dense
+from ..core.threads import factoring, with_one_blas_thread
 from ..objective import Objective, weighted
 from ..scorer import linear_scores
-from .costs import MANY_FEATURES, PRODUCT_BLOCK, is_small
+from .costs import MANY_FEATURES, PRODUCT_BLOCK, is_hessian_free, is_small
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
 from .hessians import LEAST_CURVATURE, class_hessian, curvatures
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .redundancy import balanced
+from .truncated_newton import truncated_move
 
 ROUNDING = 1e-12  # of the loss, as a share of it
 DAMPING = 1e-4  # the curvature added for each unit of gradient
@@ -42,7 +45,12 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
         if here.loss < NO_LOSS:
             return True
         gradient = stats.standard_gradient(here.gradient)
-        move = stats.to_raw(solve(objective, stats, weights, gradient))
+        problem = objective, stats, weights, gradient
+        if is_hessian_free(objective):
+            truncated = partial(truncated_move, *problem, _damping(gradient), tol * here.loss)
+            move = stats.to_raw(with_one_blas_thread(truncated))
+        else:
+            move = stats.to_raw(solve(*problem))
         gain = np.vdot(here.gradient, move)  # twice the fall in the loss, if it is a parabola
         if settled(tol**2, LEAST_CURVATURE):
             return True
@@ -85,7 +93,7 @@ def _all_classes(
     (outputs, width), loss = weights.shape, objective.loss
     H, own = np.zeros((outputs, width, outputs, width)), np.arange(outputs)
     for rows in row_blocks(len(objective.X), weights.size, PRODUCT_BLOCK):
-        X = objective.X[rows]
+        X = dense(objective.X[rows])
         Z, scores = stats.standard_rows(X), linear_scores(X, weights)
         shares = weighted(Z, objective.sample_weight_of(rows)).T
         if loss.couples_classes and loss.probabilities:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
+from ..core.sparse import dense
 from ..objective import Objective
 from ..support.equations import counted
 from ..training.descent_plan import Optimum
@@ -73,7 +74,7 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
         stats = stats if inner.fit_intercept else stats.about_zero()
     elif objective.X.size <= MAX_COPY and np.abs(stats.mean * stats.unit).max() > FAR_FROM_ZERO:
         # Scores of columns far from zero, such as timestamps, would lose digits to cancellation.
-        inner = replace(objective, X=objective.X - stats.mean)
+        inner = replace(objective, X=dense(objective.X) - stats.mean)
         weights, restore = _shifted(start[0], stats.mean), partial(_shifted, by=-stats.mean)
         stats = replace(stats, mean=0 * stats.mean, variance=stats.variance * stats.varies)
     else:

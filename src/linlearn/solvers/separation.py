@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..core.blocks import row_blocks
+from ..core.blocks import blocks_of, row_blocks
 from ..core.columns import ColumnStatistics
+from ..core.sparse import column_range
 from ..objective import Objective, weighted
 from ..scorer import all_scores, margins, winners
 
@@ -73,9 +74,8 @@ def _one_column_separates(objective: Objective, rows: np.ndarray) -> bool:
     high, classes = -low, winners(targets)[rows]
     for k in np.unique(classes):
         members = rows[classes == k]
-        for part in row_blocks(len(members), X.shape[1]):
-            block = X[members[part]]
-            low[k] = np.minimum(low[k], block.min(axis=0))
-            high[k] = np.maximum(high[k], block.max(axis=0))
+        for part in (part for part in blocks_of(X) if part.start < len(members)):
+            least, most = column_range(X[members[part]])
+            low[k], high[k] = np.minimum(low[k], least), np.maximum(high[k], most)
     lowest, highest = low.min(axis=0), high.max(axis=0)
     return bool((((high == lowest) | (low == highest)) & (lowest < highest)).any())

@@ -1,0 +1,55 @@
+"""A step of Newton's method for sparse X, on which a product by the Hessian is one cheap pass."""
+
+import numpy as np
+
+from ..core.blocks import sum_over
+from ..core.columns import ColumnStatistics
+from ..objective import Objective, weighted
+from ..scorer import all_scores, linear_scores, weight_gradient
+from .conjugate_gradients import conjugate_gradients, length
+from .hessians import curvatures
+from .redundancy import balanced
+
+MAX_PRODUCTS = 500  # for one step; the next goes on from wherever they end
+# The share of the gradient that a step may leave unsolved. It shrinks with the gradient.
+LOOSEST, TIGHTEST = 0.3, 1e-3
+WORTH_A_COPY = 0.7  # if a smaller share of the rows has curvature, as for an SVM, the rest are left
+
+
+def truncated_move(
+    objective: Objective,
+    stats: ColumnStatistics,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    damping: np.ndarray,
+    negligible: float,
+) -> np.ndarray:
+    """About H⁻¹·gradient, in standard units. What could gain only `negligible` is left unsolved."""
+    loss, n = objective.loss, len(objective.X)
+    curvature = curvatures(objective, weights)
+    if 0 < (curved := curvature.any(axis=1)).mean() < WORTH_A_COPY:
+        objective, curvature = objective.subset(np.flatnonzero(curved)), curvature[curved]
+    p = all_scores(objective.X, weights, loss.probabilities) if loss.couples_classes else None
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
+
+    def change_in_gradient(move: np.ndarray, rows: slice) -> tuple[np.ndarray]:
+        X = objective.X[rows]
+        change = linear_scores(X, move)
+        if p is None:
+            return (weight_gradient(X, curvature[rows] * change),)
+        # Raising one class's probability lowers the others'.
+        change = p[rows] * (change - (p[rows] * change).sum(axis=1, keepdims=True))
+        return (weight_gradient(X, weighted(change, objective.sample_weight_of(rows))),)
+
+    def times_hessian(move: np.ndarray) -> np.ndarray:
+        raw = stats.to_raw(move)
+        (total,) = sum_over(objective.blocks(), lambda rows: change_in_gradient(raw, rows))
+        total[:, 0] *= objective.fit_intercept
+        return stats.standard_gradient(total / n) + ridge * move
+
+    diagonal = curvature.sum(axis=0)[:, None] / n + ridge
+    size = length(gradient, diagonal)
+    share = min(max(size**0.5, TIGHTEST), LOOSEST)
+    residual = max(share * size, LOOSEST * min(negligible**0.5, size))
+    move = conjugate_gradients(times_hessian, gradient, diagonal, residual, MAX_PRODUCTS)[0]
+    return balanced(move) if loss.couples_classes else move
