@@ -8,12 +8,18 @@ import numpy as np
 from . import losses
 from .descent import DescentModel
 from .estimator.regressor import Regressor
-from .estimator.summaries import epochs_before_the_moments, least_squares_so_far, redundant_columns
+from .estimator.summaries import (
+    epochs_before_the_moments,
+    has_moments,
+    least_squares_so_far,
+    redundant_columns,
+)
 from .estimator.task import Task
 from .losses import Array
 from .penalties import sparing_the_bias
 from .solvers.descent_plans import LazyLeastSquares, regression_plan
 from .solvers.least_squares import LeastSquares
+from .solvers.sparse_least_squares import SparseLeastSquares
 from .support.checks import require_choice, require_number
 from .training.step import Outcome, Step, Trainer
 
@@ -28,10 +34,11 @@ def squared_error_derivative(scores: Array, targets: Array) -> Array:
     return 2.0 * (scores - targets)
 
 
-def normal_equations(data: LeastSquares) -> Array:
+def normal_equations(data: LeastSquares | SparseLeastSquares) -> Array:
     """The weights at which the gradient is zero: W·(XᵀX + ridge·I) = YᵀX, and b = ȳ − W·x̄.
 
-    X and Y are centred, and have been shrunk to a few rows with the same XᵀX and YᵀX.
+    X and Y are centred. Unless X is large and sparse, they have also been shrunk to a few rows
+    with the same XᵀX and YᵀX.
     """
     X, Y = data.X, data.Y
     W = data.solve(Y.T @ X)
@@ -61,14 +68,19 @@ class LinearRegression(DescentModel, Regressor):
 
     def _learn(self, task: Task) -> Trainer:
         task.objective.l2 = sparing_the_bias(self.l2, task.objective.X.shape[1])
-        return self._by_descent(task) if self._descends() else self._exactly(task)
+        descends = self._descends() or (task.partial and not has_moments(task))
+        return self._by_descent(task) if descends else self._exactly(task)
 
     def _exactly(self, task: Task) -> Trainer:
-        problem = least_squares_so_far(task)
+        problem = (
+            least_squares_so_far(task) if has_moments(task) else SparseLeastSquares(task.objective)
+        )
         yield Step(0, 0, task.start, problem.loss(task.start))
         weights = normal_equations(problem)
         loss = problem.loss(weights)
         yield Step(1, 1, weights, loss, before=task.start, rule="the exact solution")
+        if isinstance(problem, SparseLeastSquares):
+            return problem.ending(weights, loss)
         message = f"Solved exactly: the loss is {loss:.6g}." + redundant_columns(problem, task)
         return Outcome(weights, "exact", message, optimum=loss)
 

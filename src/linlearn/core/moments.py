@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .blocks import BLOCK_SIZE, row_blocks, sum_over
+from .blocks import BLOCK_SIZE, as_floats, row_blocks, sum_over
 from .finite import non_finite_error, require_finite
+from .sparse import dense, is_sparse
 from .threads import factoring
 
 MAX_RANK = 15_000  # of min(samples, features): the table is a square of this side
@@ -48,7 +49,7 @@ def summarise(X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None = N
     count = n if sample_weight is None else float(sample_weight.sum())
     if n > d and X.size > SMALL:
         return _moments(count, *_from_products(X, Y, sample_weight, count), rounding)
-    table = np.concatenate([np.zeros((n, 1)), X, Y], axis=1, dtype=np.float64)
+    table = np.concatenate([np.zeros((n, 1)), dense(X), Y], axis=1, dtype=np.float64)
     weight = np.ones(n) if sample_weight is None else sample_weight
     if not weight.all():  # such rows would look like repeated ones, which take longer to solve
         require_finite(X)
@@ -115,7 +116,7 @@ def _from_products(
     # Products of values far from zero would drown their variation, so those are shifted first.
     with np.errstate(all="ignore"):
         some = _evenly_spaced(n, sample_weight)
-        sample = X[some].astype(np.float64)
+        sample = dense(X[some]).astype(np.float64)
         x_shift, y_shift = sample.mean(axis=0), Y[some].mean(axis=0)
         shifted = bool(
             (x_shift**2 > FAR_FROM_ZERO**2 * ((sample - x_shift) ** 2).mean(axis=0)).any()
@@ -126,11 +127,14 @@ def _from_products(
         return values if sample_weight is None else values * np.sqrt(sample_weight[rows, None])
 
     def products(rows: slice) -> tuple[np.ndarray, ...]:
-        x = X[rows] - x_shift if shifted else X[rows].astype(np.float64, copy=False)
-        x = x if x.flags.forc else x.copy("K")
+        x = as_floats(dense(X[rows]) - x_shift if shifted else X[rows], np.float64)
         y = np.ones((1 + Y.shape[1], len(x)))
         np.subtract(Y[rows].T, y_shift[:, None], out=y[1:])
-        x, y = weighted(x, rows), weighted(y.T, rows).T
+        y = weighted(y.T, rows).T
+        if is_sparse(x):
+            x = weighted(x.csr, rows)
+            return (x.T @ x).toarray(), y @ x, np.dot(y, y.T)
+        x = weighted(x, rows)
         return np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
 
     xx, yx, yy = sum_over(blocks, products)
@@ -149,7 +153,7 @@ def _from_products(
 
     def products_along(directions: np.ndarray) -> Any:
         def measure(rows: slice) -> tuple[np.ndarray, ...]:
-            z = np.hstack([X[rows], Y[rows]], dtype=np.float64)
+            z = np.hstack([dense(X[rows]), Y[rows]], dtype=np.float64)
             z -= mean
             z = weighted(z, rows)
             along = np.dot(z, unit[:, None] * directions)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.moments import MAX_RANK, compact, merge, summarise
+from ..core.sparse import is_sparse
 from ..solvers.costs import epochs_worth_the_moments
 from ..solvers.least_squares import LeastSquares
 from ..support.equations import listed
@@ -10,6 +11,14 @@ from ..training.descent_plan import Settings
 from .task import Task
 
 MAX_KEPT_FEATURES = 1000  # after fit, the moments of more would far outweigh the model
+
+
+def has_moments(task: Task) -> bool:
+    """False for a sparse X whose moments, which are dense, would far outweigh it."""
+    X = task.objective.X
+    if not is_sparse(X) or X.shape[1] <= MAX_KEPT_FEATURES or task.state.moments:
+        return True
+    return X.size <= MAX_KEPT_FEATURES**2 and not task.partial
 
 
 def least_squares_so_far(task: Task) -> LeastSquares:
@@ -30,6 +39,8 @@ def least_squares_so_far(task: Task) -> LeastSquares:
 def epochs_before_the_moments(task: Task, settings: Settings) -> float:
     """Steps on all rows are quickest on the moments. Mini-batches do not need them."""
     n, d = task.objective.X.shape
+    if not has_moments(task):
+        return np.inf
     if not settings.batch_size and not (settings.partial and settings.rate):
         return 0 if min(n, d) <= MAX_RANK else np.inf
     if not task.partial:
