@@ -108,7 +108,7 @@ def spoiled(X, value):
         (lambda X, y: (X, y[1:]), "60 rows but y has 59"),
         (lambda X, y: (X[:, 0], y), "Reshape your data"),
         (lambda X, y: (spoiled(X.astype(object), "?"), y), "only numbers"),
-        (lambda X, y: (sparse.csr_array(X), y), "sparse"),
+        (lambda X, y: (sparse.csr_array(spoiled(X, np.nan)), y), "NaN at row 7, column 1"),
     ],
 )
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])

@@ -13,10 +13,13 @@ import numpy as np
 
 from .core.finite import require_finite
 from .core.scores import in_blocks, winners_in_blocks
-from .support.checks import as_matrix, as_numbers
+from .core.sparse import dense
+from .support.checks import as_matrix, as_numbers, as_samples
 from .support.equations import Display, equation
 from .support.explanation import Explanation
 from .support.tagged import in_order
+
+MAX_SHARES = 500_000_000  # in one explanation: 4 GB
 
 
 def linear_scores(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -147,7 +150,12 @@ class LinearScorer:
         """Each feature's share of each score: its weight times its value."""
         X, single = self.rows(x)
         require_finite(X)
-        shares = self.W * X[:, None]
+        if X.size * len(self.W) > MAX_SHARES:
+            raise ValueError(
+                f"{len(X):,} samples have more than the limit of {MAX_SHARES:,} shares between "
+                "them. Explain fewer at a time."
+            )
+        shares = self.W * dense(X)[:, None]
         return Explanation(
             shares[0] if single else shares, self.b.copy(), self.score_names, self.feature_names
         )
@@ -163,7 +171,7 @@ class LinearScorer:
             x = self.recipe.vectors_if_pictures(x)
         if self.feature_names:
             x = in_order(x, self.feature_names)
-        X = as_numbers(x, "X")
+        X = as_samples(x)
         single, expected = X.ndim == 1, self.weights.shape[1] - 1
         X = as_matrix(X[None] if single else X)
         if X.shape[1] != expected:

@@ -54,6 +54,7 @@ class Conventions:
         from sklearn import utils
 
         tags = utils.Tags(estimator_type=self._kind, target_tags=utils.TargetTags(required=True))
+        tags.input_tags.sparse = self._kind != "transformer"
         if self._kind == "classifier":
             tags.classifier_tags = utils.ClassifierTags()
         elif self._kind == "regressor":

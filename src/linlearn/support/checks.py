@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..core.finite import require_finite
+from ..core.sparse import as_sparse_rows, is_sparse
 
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
     """An array of real numbers. An array is neither copied nor promoted: uint8 stays uint8."""
-    # The type is asked, because a DataFrame also answers to the names of its columns.
-    if hasattr(type(values), "tocsr"):
-        raise TypeError(
-            f"{name} is a sparse matrix, and sparse input is not supported. "
-            f"Pass {name}.toarray(), or give partial_fit a dense slice of rows at a time."
-        )
+    if _is_scipy_sparse(values):
+        raise TypeError(f"Only X may be sparse. Pass {name}.toarray().")
     if hasattr(type(values), "filled"):
         values = values.astype(float).filled(np.nan)  # a masked value is a missing one
     try:
@@ -42,9 +39,21 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         ) from error
 
 
+def _is_scipy_sparse(values: Any) -> bool:
+    # The type is asked, because a DataFrame also answers to the names of its columns.
+    return hasattr(type(values), "tocsr")
+
+
+def as_samples(X: Any) -> Any:
+    """`as_numbers`, except that a sparse matrix is taken, and stays sparse."""
+    if not _is_scipy_sparse(X):
+        return X if is_sparse(X) else as_numbers(X, "X")
+    return as_sparse_rows(X) if X.ndim == 2 and X.dtype.kind != "c" else as_samples(X.toarray())
+
+
 def as_matrix(X: Any) -> np.ndarray:
     """A table of numbers with a row for each sample and at least one cell."""
-    X = as_numbers(X, "X")
+    X = as_samples(X)
     if X.ndim == 2 and X.size:
         return X
     if X.ndim and not len(X):

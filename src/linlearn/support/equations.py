@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.columns import mean_and_variance
+from ..core.sparse import is_sparse, stored
+
 MAX_TERMS = 14  # the classic tables have up to 13 features, and are written whole
 SAMPLE_ROWS, SAMPLE_NUMBERS = (16, 256), 250_000  # enough to see a column's scale, in a millisecond
 RIGHT_DIGITS = 3.5  # of the scores that a written equation gives, measured against their variation
@@ -23,13 +26,19 @@ class Display(NamedTuple):
 @np.errstate(all="ignore")
 def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
     """Large terms that cancel, as a year's does with the bias, need more digits."""
-    count = max(SAMPLE_ROWS[0], min(SAMPLE_ROWS[1], SAMPLE_NUMBERS // X.shape[1]))
-    rows = X[:: len(X) // count + 1].astype(np.float64)
-    scores, n = np.sort(rows @ weights[:, 1:].T, axis=0), len(rows)
-    sizes = np.sort(np.abs(rows) @ np.abs(weights[:, 1:].T), axis=0)[n // 2] + np.abs(weights[:, 0])
+    count = SAMPLE_NUMBERS * len(X) // max(stored(X), 1)
+    if is_sparse(X):  # most columns are empty in any one row, so their scales need many rows
+        rows = X[:: len(X) // max(SAMPLE_ROWS[0], count) + 1]
+        magnitudes, scales = rows.with_values(abs(rows.csr.data)), mean_and_variance(rows)[1] ** 0.5
+    else:
+        rows = X[:: len(X) // max(SAMPLE_ROWS[0], min(SAMPLE_ROWS[1], count)) + 1].astype(float)
+        magnitudes, scales = np.abs(rows), (rows - rows[0]).std(axis=0)
+    b, W, n = weights[:, 0], weights[:, 1:], len(rows)
+    scores = np.sort(np.dot(rows, W.T), axis=0)
+    sizes = np.sort(np.dot(magnitudes, np.abs(W.T)), axis=0)[n // 2] + np.abs(b)
     variation = 2 * (scores[3 * n // 4] - scores[n // 4])
     digits = _digits(float((sizes / variation).max())) if variation.all() else 7
-    return Display(digits, (rows - rows[0]).std(axis=0))
+    return Display(digits, scales)
 
 
 def _digits(cancellation: float) -> int:

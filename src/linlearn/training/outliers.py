@@ -1,11 +1,13 @@
 """Noticing when a few far values decide a weight against the other rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
+from ..core.sparse import column_sums
 from ..objective import Objective, weighted
 from ..support.equations import feature_name, number
 from ..support.errors import warn
@@ -26,12 +28,17 @@ def warn_of_outliers(
         return
     median, reach = stats.mean[columns], FAR * stats.spread[columns]
 
-    def sums(rows: slice) -> tuple[np.ndarray, ...]:
+    def parts(values: np.ndarray, j: Any) -> list[np.ndarray]:
+        gaps = values - median[j]
+        near = gaps * (np.abs(gaps) <= reach[j])
+        return [near, gaps - near]
+
+    def sums(rows: slice) -> list[np.ndarray]:
         X, scores, signs, sample_weight = objective.batch(weights, rows)
         slopes = weighted(objective.loss.derivative(scores, signs), sample_weight).T
-        gaps = X[:, columns] - median
-        near = gaps * (np.abs(gaps) <= reach)
-        return slopes @ near, slopes @ (gaps - near), slopes**2 @ near**2
+        X = X[:, columns]
+        squares = column_sums(X, lambda values, j: [parts(values, j)[0] ** 2], slopes**2)
+        return column_sums(X, parts, slopes) + squares
 
     near, far, variance = sum_over(objective.blocks(), sums)
     outvoted = (near**2 > BEYOND_CHANCE**2 * variance) & (-far * near > near**2 / 2)

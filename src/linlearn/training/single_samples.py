@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.blocks import row_blocks, rows_of
 from ..core.compiling import calling, compiled
+from ..core.sparse import dense
 from ..core.vectors import dot
 from ..losses import Array
 from ..objective import Objective, weighted
@@ -47,7 +48,8 @@ def single_samples(
     for part in row_blocks(len(order), w.shape[1]):
         rows = order[part]
         X, y = (
-            np.ascontiguousarray(rows_of(a, rows), float) for a in (objective.X, objective.targets)
+            np.ascontiguousarray(dense(rows_of(a, rows)), float)
+            for a in (objective.X, objective.targets)
         )
         # Each row's gradient is its slope times this: [1, x], weighted and preconditioned.
         directions = np.concatenate(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.sparse import dense
 from ..penalties import l2_penalty
 from ..scorer import linear_scores
 from ..support.equations import NOISE, counted, number, terms_shown
@@ -76,6 +77,7 @@ def _perceptron(step: Any, title: str) -> list[str]:
 def _descent(step: Any) -> list[str]:
     seen = step.objective if step.rows is None else step.objective.subset(step.rows)
     X, scores, targets, _ = seen.batch(step.before, slice(9))  # one more than is ever written out
+    X = dense(X)
     slopes, plain = seen.loss.derivative(scores, targets), not (step.rule or step.whitened)
     # Sums that should cancel leave rounding, in proportion to their terms.
     terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
