@@ -1,5 +1,7 @@
 """Finding the NaN or infinity behind a result that is not finite."""
 
+from typing import Any
+
 import numpy as np
 
 from .blocks import blocks_of
@@ -16,7 +18,7 @@ def require_finite(values: np.ndarray, name: str = "X") -> None:
         return
     table = values if values.ndim == 2 else values[:, None]
     for rows in blocks_of(table):
-        block = table[rows]
+        block: Any = table[rows]
         if np.isfinite(block.csr.data if is_sparse(block) else block).all():
             continue
         if is_sparse(block):

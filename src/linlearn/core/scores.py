@@ -65,7 +65,7 @@ def winners_in_blocks(score: Score, winners: Any, X: np.ndarray, weights: np.nda
     return chosen
 
 
-def radius_squared(X: np.ndarray) -> float:
+def radius_squared(X: Any) -> float:
     """R² = max ‖[1, x]‖², which limits how far one sample can move a score."""
     if is_sparse(X):
         return 1 + float(np.dot(X.with_values(X.csr.data**2), np.ones(X.shape[1])).max())

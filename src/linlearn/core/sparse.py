@@ -5,6 +5,7 @@ gradient are written once. Only `dense` fills in its zeros, and callers give tha
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,12 +41,13 @@ class SparseRows:
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         if function is not np.dot:
             return NotImplemented
-        (left, right), csr = arguments, self.csr
-        if left is self:
-            return csr @ right
-        return (
-            _sharing("csc_array", self.shape[::-1], csr.data, csr.indices, csr.indptr) @ left.T
-        ).T
+        left, right = arguments
+        return self.csr @ right if left is self else (self._transposed @ left.T).T
+
+    @cached_property
+    def _transposed(self) -> Any:
+        csr = self.csr
+        return _sharing("csc_array", self.shape[::-1], csr.data, csr.indices, csr.indptr)
 
     def with_values(self, values: np.ndarray) -> "SparseRows":
         """Other values in the same cells."""

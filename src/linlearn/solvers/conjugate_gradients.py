@@ -4,27 +4,31 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .whitening import times
+
 
 def conjugate_gradients(
     times_H: Callable[[np.ndarray], np.ndarray],
     g: np.ndarray,
-    diagonal: np.ndarray,
+    T: np.ndarray,
     residual: float,
     max_products: int,
 ) -> tuple[np.ndarray, bool]:
     """x, and whether the `length` of g − H·x has come down to `residual`.
 
-    `diagonal` is about that of H. Dividing by it evens out the scales of the columns.
+    T is a whitening, for which TᵀHT is about I. The nearer it is, the fewer products are needed.
     """
     from scipy.sparse.linalg import LinearOperator, cg
 
-    unit = diagonal**-0.5
-    H = LinearOperator(
-        (g.size, g.size), lambda u: unit * times_H(unit * u.reshape(g.shape)), dtype=float
+    def to_x(u: np.ndarray) -> np.ndarray:
+        return times(u.reshape(g.shape), T.mT if T.ndim == 3 else T)
+
+    H = LinearOperator((g.size, g.size), lambda u: times(times_H(to_x(u)), T), dtype=float)
+    u, unfinished = cg(
+        H, times(g, T).ravel(), rtol=0, atol=residual or 1e-300, maxiter=max_products
     )
-    u, unfinished = cg(H, (unit * g).ravel(), rtol=0, atol=residual or 1e-300, maxiter=max_products)
-    return unit * u.reshape(g.shape), not unfinished
+    return to_x(u), not unfinished
 
 
-def length(g: np.ndarray, diagonal: np.ndarray) -> float:
-    return float(np.sum(g**2 / diagonal)) ** 0.5
+def length(g: np.ndarray, T: np.ndarray) -> float:
+    return float(np.linalg.norm(times(g, T)))

@@ -32,6 +32,7 @@ SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but 
 RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so restarts grow rarer
 # A matrix that costs so few passes soon pays for itself, so it is formed this many times earlier.
 CHEAP_WHITENING, EARLIER = 30, 3
+WHITENING_FOR_PRODUCTS = 10  # about the products by a Hessian that whitening saves in one step
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help

@@ -42,14 +42,14 @@ class SparseLeastSquares:
         # Where many weights fit equally well, only a search in the user's units finds the shortest.
         self.is_undecided = n <= stats.varies.sum() and not self.ridge
         diagonal = 1.0 if self.is_undecided else n * stats.variance + self.ridge
-        self.diagonal = np.where(stats.varies, diagonal, np.inf)
-        self.residuals = [TOLERANCE * length(g, self.diagonal) for g in self.Y.T @ self.X]
+        self.whitening = np.where(stats.varies, diagonal, np.inf) ** -0.5
+        self.residuals = [TOLERANCE * length(g, self.whitening) for g in self.Y.T @ self.X]
 
     def solve(self, right_side: np.ndarray) -> np.ndarray:
         """The W for which W·(XᵀX + ridge·I) is this. After one failure it tries no more."""
         W = np.zeros(right_side.shape)
         for k, residual in enumerate(self.residuals if self.solved else []):
-            problem = self._times_gram, right_side[k], self.diagonal, residual, MAX_PRODUCTS
+            problem = self._times_gram, right_side[k], self.whitening, residual, MAX_PRODUCTS
             W[k], solved = with_one_blas_thread(partial(conjugate_gradients, *problem))
             self.solved &= solved
         return W

@@ -7,8 +7,10 @@ from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
 from ..scorer import all_scores, linear_scores, weight_gradient
 from .conjugate_gradients import conjugate_gradients, length
+from .costs import WHITENING_FOR_PRODUCTS, whitening_cost
 from .hessians import curvatures
 from .redundancy import balanced
+from .whitening import whiten
 
 MAX_PRODUCTS = 500  # for one step; the next goes on from wherever they end
 # The share of the gradient that a step may leave unsolved. It shrinks with the gradient.
@@ -27,13 +29,17 @@ def truncated_move(
     """About H⁻¹·gradient, in standard units. What could gain only `negligible` is left unsolved."""
     loss, n = objective.loss, len(objective.X)
     curvature = curvatures(objective, weights)
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
+    if whitening_cost(objective) * len(weights) < WHITENING_FOR_PRODUCTS:
+        T = whiten(objective, weights, stats, len(weights)).T
+    else:
+        T = (curvature.mean(axis=0)[:, None] + ridge) ** -0.5
     if 0 < (curved := curvature.any(axis=1)).mean() < WORTH_A_COPY:
         objective, curvature = objective.subset(np.flatnonzero(curved)), curvature[curved]
     p = all_scores(objective.X, weights, loss.probabilities) if loss.couples_classes else None
-    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
+    blocks = [(rows, objective.X[rows]) for rows in objective.blocks()]
 
-    def change_in_gradient(move: np.ndarray, rows: slice) -> tuple[np.ndarray]:
-        X = objective.X[rows]
+    def change_in_gradient(move: np.ndarray, rows: slice, X: np.ndarray) -> tuple[np.ndarray]:
         change = linear_scores(X, move)
         if p is None:
             return (weight_gradient(X, curvature[rows] * change),)
@@ -43,13 +49,12 @@ def truncated_move(
 
     def times_hessian(move: np.ndarray) -> np.ndarray:
         raw = stats.to_raw(move)
-        (total,) = sum_over(objective.blocks(), lambda rows: change_in_gradient(raw, rows))
+        (total,) = sum_over(blocks, lambda block: change_in_gradient(raw, *block))
         total[:, 0] *= objective.fit_intercept
         return stats.standard_gradient(total / n) + ridge * move
 
-    diagonal = curvature.sum(axis=0)[:, None] / n + ridge
-    size = length(gradient, diagonal)
+    size = length(gradient, T)
     share = min(max(size**0.5, TIGHTEST), LOOSEST)
     residual = max(share * size, LOOSEST * min(negligible**0.5, size))
-    move = conjugate_gradients(times_hessian, gradient, diagonal, residual, MAX_PRODUCTS)[0]
+    move = conjugate_gradients(times_hessian, gradient, T, residual, MAX_PRODUCTS)[0]
     return balanced(move) if loss.couples_classes else move

@@ -30,11 +30,11 @@ class Whitening:
 
     def gradient(self, gradient: np.ndarray) -> np.ndarray:
         """A gradient in the user's units, in the whitened coordinates."""
-        return _times(self._balance(self.stats.standard_gradient(gradient)), self.T)
+        return times(self._balance(self.stats.standard_gradient(gradient)), self.T)
 
     def to_raw(self, move: np.ndarray) -> np.ndarray:
         """A move in the whitened coordinates, in the user's units."""
-        move = _times(move, self.T.mT if self.T.ndim == 3 else self.T)
+        move = times(move, self.T.mT if self.T.ndim == 3 else self.T)
         return self.stats.to_raw(self._balance(move))
 
     def _balance(self, rows: np.ndarray) -> np.ndarray:
@@ -45,8 +45,8 @@ class Whitening:
         return self.to_raw(self.gradient(gradient))
 
 
-def _times(rows: np.ndarray, T: np.ndarray) -> np.ndarray:
-    if T.ndim == 2:
+def times(rows: np.ndarray, T: np.ndarray) -> np.ndarray:
+    if T.ndim < 3:
         return rows * T
     rows = rows.astype(T.dtype, copy=False)
     return (rows @ T[0] if len(T) == 1 else (rows[:, None] @ T)[:, 0]).astype(np.float64)
