@@ -7,6 +7,10 @@ from .classifiers import LogisticRegression as LogisticRegression
 from .estimator.own_losses import check_gradient as check_gradient
 from .estimator.vectorizer import ImageVectorizer as ImageVectorizer
 from .features.decoding import read_image as read_image
+from .features.picture_maps import HOG as HOG
+from .features.picture_maps import ColorHistogram as ColorHistogram
+from .features.polynomial import Polynomial as Polynomial
+from .features.polynomial import Standardize as Standardize
 from .features.vectors import Recipe as Recipe
 from .features.vectors import draw_label as draw_label
 from .features.vectors import image_to_vector as image_to_vector

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.finite import require_finite
 from ..core.sparse import as_sparse_rows, is_sparse
+from .tagged import in_order
 
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
@@ -34,7 +35,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         return array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise type(error)(
-            f"{name} must hold only numbers ({error}). Drop or encode text and date columns; "
+            f"{name} must hold only numbers ({error}). For categories, fit on a DataFrame; "
             "turn pictures into rows with ll.images_to_matrix(paths, size)."
         ) from error
 
@@ -44,10 +45,10 @@ def _is_scipy_sparse(values: Any) -> bool:
     return hasattr(type(values), "tocsr")
 
 
-def as_samples(X: Any) -> Any:
+def as_samples(X: Any, name: str = "X") -> Any:
     """`as_numbers`, except that a sparse matrix is taken, and stays sparse."""
     if not _is_scipy_sparse(X):
-        return X if is_sparse(X) else as_numbers(X, "X")
+        return X if is_sparse(X) else as_numbers(X, name)
     return as_sparse_rows(X) if X.ndim == 2 and X.dtype.kind != "c" else as_samples(X.toarray())
 
 
@@ -68,6 +69,22 @@ def as_matrix(X: Any) -> np.ndarray:
     )
 
 
+def as_rows(x: Any, names: Sequence[str] | None, width: int, who: str) -> tuple[np.ndarray, bool]:
+    """One sample or a batch as a matrix with these columns, and whether it was one sample."""
+    X = as_samples(in_order(x, names) if names else x)
+    single = X.ndim == 1
+    X = as_matrix(X[None] if single else X)
+    if X.shape[1] != width:
+        cure = "Give each sample the columns, or the picture size, that the weights are for"
+        if single:
+            cure = "Reshape your data with X.reshape(-1, 1) if it is one feature's values"
+        raise ValueError(
+            f"X has {X.shape[1]} features, but {who} is expecting {width} features as input. "
+            f"{cure}."
+        )
+    return X, single
+
+
 def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
@@ -77,6 +94,12 @@ def require_count(name: str, value: Any) -> None:
     """None, which leaves the choice to the library, or a positive whole number."""
     if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= 1):
         raise ValueError(f"{name} must be a whole number of at least 1, or None; got {value!r}.")
+
+
+def require_whole(name: str, value: Any, most: float = math.inf) -> None:
+    if not (isinstance(value, numbers.Integral) and 1 <= int(value) <= most):
+        allowed = "of at least 1" if most == math.inf else f"from 1 to {most}"
+        raise ValueError(f"{name} must be a whole number {allowed}; got {value!r}.")
 
 
 def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = False) -> None:
@@ -106,6 +129,13 @@ def as_sample_weights(values: Any, count: int) -> np.ndarray:
     if weights.min() < 0:
         raise ValueError("Negative values in sample_weight. Use 0 to leave a row out.")
     return weights
+
+
+def with_mean_one(weights: np.ndarray | None) -> np.ndarray | None:
+    """So that a weighted loss is still a mean, beside the same penalty."""
+    if weights is not None and not weights.any():
+        raise ValueError("The weights are zero for all rows. Give some rows weight.")
+    return None if weights is None else weights / weights.mean()
 
 
 def require_one_each(samples: int, targets: int) -> None:

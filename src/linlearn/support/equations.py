@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Display(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def display_for(weights: np.ndarray, X: np.ndarray) -> Display:
+def display_for(weights: np.ndarray, X: Any) -> Display:
     """Large terms that cancel, as a year's does with the bias, need more digits."""
     count = SAMPLE_NUMBERS * len(X) // max(stored(X), 1)
     if is_sparse(X):  # most columns are empty in any one row, so their scales need many rows
@@ -65,6 +65,11 @@ def listed(names: Sequence[str] | None, columns: np.ndarray) -> str:
     shown = [feature_name(names, column) for column in columns[: 8 if len(columns) <= 8 else 5]]
     shown += [f"{len(columns) - 5:,} more"] * (len(columns) > 8)
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def shortened(items: Sequence[str], most: int = 10) -> str:
+    more = [f"… ({len(items) - most:,} more)"] * (len(items) > most)
+    return ", ".join([*items[:most], *more])
 
 
 def _sum(terms: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """An array that remembers what its columns mean: their names, or the recipe of its pictures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,11 @@ class Tagged(np.ndarray):
         if isinstance(key, tuple) and key and key[0] is ...:
             whole_rows = False
         return tagged(part, self.tag) if whole_rows and np.ndim(part) == self.ndim else part
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        super().__setitem__(key, values)
+        if isinstance(self.tag, tuple) and len(self.tag) > 1:  # columns may have changed places
+            self.tag = None
 
     def copy(self, order: Any = "C") -> Any:
         return tagged(np.array(self, order=order), self.tag)
@@ -50,6 +56,11 @@ def tagged(array: np.ndarray, tag: Any) -> np.ndarray:
     return view
 
 
+def is_table(values: Any) -> bool:
+    """A DataFrame of pandas or polars, or an Arrow table."""
+    return hasattr(type(values), "columns")
+
+
 def names_of(values: Any, letter: str = "x") -> tuple[str, ...] | None:
     """The column names of a DataFrame, a Series or a loaded table. Column 0 is called x0."""
     if isinstance(values, np.ndarray):
@@ -57,7 +68,7 @@ def names_of(values: Any, letter: str = "x") -> tuple[str, ...] | None:
         return tag if isinstance(tag, tuple) else None
     if hasattr(type(values), "column_names"):  # Arrow, whose `columns` are the values
         return tuple(values.column_names)
-    if not hasattr(type(values), "columns"):
+    if not is_table(values):
         name = getattr(values, "name", None)
         return (name,) if isinstance(name, str) else None
     return tuple(f"{letter}{c}" if isinstance(c, int) else str(c) for c in values.columns)
@@ -89,17 +100,27 @@ def _checksums(X: np.ndarray) -> np.ndarray:
     return in_blocks(lambda rows, w: np.dot(rows, w.T), X, weights)[:, 0]
 
 
-def in_order(values: Any, wanted: tuple[str, ...], names: Any = None, letter: str = "x") -> Any:
+def in_order(values: Any, wanted: Sequence[str], names: Any = None, letter: str = "x") -> Any:
     """Values with named columns, put in the wanted order. Unnamed ones are taken as they are."""
     one_row = hasattr(values, "iloc") and values.ndim == 1
     names = names or names_of(values.to_frame().T if one_row else values, letter)
-    if names is None or names == wanted:
+    if names is None or names == tuple(wanted):
         return values
+    if set(names) != set(wanted) and are_counted(names, letter):
+        return values
+    return np.asarray(values)[..., column_order(names, wanted)]
+
+
+def are_counted(names: Sequence[str], letter: str = "x") -> bool:
+    """Whether columns merely have their positions for names."""
+    return all(name == f"{letter}{column}" for column, name in enumerate(names))
+
+
+def column_order(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The position of each wanted name. Letter case and spaces around a name may differ."""
     have, want = list(names), list(wanted)
     if set(have) != set(want):
-        if have == [f"{letter}{column}" for column in range(len(have))]:  # merely counted
-            return values
-        have, want = ([name.strip().casefold() for name in each] for each in (names, wanted))
+        have, want = ([plain_name(name) for name in each] for each in (names, wanted))
     position = {name: column for column, name in enumerate(have)}
     if position.keys() != set(want) or not len(position) == len(have) == len(want):
         missing = [name for name, key in zip(wanted, want) if key not in position]
@@ -108,4 +129,8 @@ def in_order(values: Any, wanted: tuple[str, ...], names: Any = None, letter: st
             "The feature names should match those that were passed during fit, each once. "
             f"Missing: {missing[:10]}. Not seen in fit: {extra[:10]}."
         )
-    return np.asarray(values)[..., [position[name] for name in want]]
+    return [position[name] for name in want]
+
+
+def plain_name(name: str) -> str:
+    return name.strip().casefold()

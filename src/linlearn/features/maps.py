@@ -1,0 +1,199 @@
+"""Feature maps φ, and the two ways to combine them: in turn, and side by side.
+
+The score W·φ(x) + b is still linear in W, so every trainer works as before. But as a function of x
+it can now curve.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ..core.blocks import row_blocks, sum_over
+from ..core.finite import require_finite
+from ..core.sparse import as_sparse_rows, dense, is_sparse
+from ..support.checks import as_matrix, as_samples
+from ..support.equations import shortened
+from ..support.tagged import names_of, recipe_of
+from ..training.own_rules import name_of
+from .limits import require_room
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a map is told about its input, and tells about its output."""
+
+    names: list[str]
+    size: tuple[int, int] | None = None  # of the picture, if they are known to be its pixels
+    # For a table: the column that each came from, and whether it is a 0/1 indicator.
+    sources: list[int] | None = None
+    is_indicator: list[bool] | None = None
+
+    @staticmethod
+    def of(X: Any, count: int) -> "Columns":
+        recipe = recipe_of(X)
+        return Columns([*(names_of(X) or map("x{}".format, range(count)))], recipe and recipe.size)
+
+
+class FeatureMap:
+    """A map's fields are its settings. A model fits a copy, which gains names that end in _."""
+
+    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+        """Fit to the training rows. Returns their features, and what those are."""
+        raise NotImplementedError
+
+    def transform(self, X: Any) -> Any:
+        raise NotImplementedError
+
+    def __call__(self, X: Any) -> Any:
+        """The features of an array of rows, as a model that is fitted on it would make them."""
+        require_finite(matrix := as_matrix(X))
+        features = unfitted(self).learn(matrix, Columns.of(X, matrix.shape[1]), None)[0]
+        return features.csr if is_sparse(features) else features
+
+    def __repr__(self) -> str:
+        settings = ((each, getattr(self, each.name)) for each in fields(self))  # type: ignore[arg-type]
+        changed = (f"{each.name}={value!r}" for each, value in settings if value != each.default)
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __add__(self, other: Any) -> "SideBySide":
+        return SideBySide([self, other])
+
+    def __radd__(self, other: Any) -> "SideBySide":
+        return SideBySide([other, self])
+
+
+def unfitted(setting: Any) -> FeatureMap:
+    """What was given as `feature_map`, as a map of the model's own, ready to learn."""
+    if isinstance(setting, FeatureMap):
+        return copy(setting)
+    if isinstance(setting, list | tuple):
+        return InTurn(list(setting))
+    if isinstance(setting, type) and issubclass(setting, FeatureMap):
+        raise TypeError(f"Call the class to make a map: feature_map=ll.{setting.__name__}().")
+    if hasattr(setting, "fit") or not callable(setting):
+        raise TypeError(
+            "feature_map must be a map such as ll.Polynomial(2), a function of X, or a list of "
+            f"them; got {setting!r}. Put a scikit-learn transformer before the model in a pipeline."
+        )
+    return OwnMap(setting)
+
+
+@dataclass
+class InTurn(FeatureMap):
+    """A list of maps: each takes the features of the one before."""
+
+    parts: list[Any]
+
+    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+        self.parts = [unfitted(part) for part in self.parts]
+        for part in self.parts:
+            X, columns = part.learn(X, columns, sample_weight)
+        return X, columns
+
+    def transform(self, X: Any) -> Any:
+        for part in self.parts:
+            X = part.transform(X)
+        return X
+
+
+@dataclass(repr=False)
+class SideBySide(FeatureMap):
+    """a + b: the features of a, and then those of b."""
+
+    parts: list[Any]
+
+    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+        self.parts = [unfitted(part) for part in self.parts]
+        features, made = zip(*(part.learn(X, columns, sample_weight) for part in self.parts))
+        self.widths_ = [len(each.names) for each in made]
+        return _joined(features), Columns([name for each in made for name in each.names])
+
+    def transform(self, X: Any) -> Any:
+        return _joined([part.transform(X) for part in self.parts])
+
+    def __repr__(self) -> str:
+        return " + ".join(map(setting_in_words, self.parts))
+
+
+def _joined(parts: Any) -> Any:
+    if not any(map(is_sparse, parts)):
+        return np.hstack(parts, dtype=np.float64)
+    from scipy import sparse
+
+    return as_sparse_rows(sparse.hstack([as_sparse_rows(getattr(X, "csr", X)).csr for X in parts]))
+
+
+@dataclass(repr=False)
+class OwnMap(FeatureMap):
+    """The user's function. It gets its own float64 copy of X, so bytes cannot overflow."""
+
+    function: Callable[[Any], Any]
+
+    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+        self.inputs_, name = columns.names, name_of(self.function).replace("<lambda>", "φ")
+        features, names = self._called(X)
+        self.width_ = features.shape[1]
+        if isinstance(self.function, np.ufunc):  # such as np.log, which takes each column apart
+            return features, replace(columns, names=[f"{name}({x})" for x in columns.names])
+        return features, Columns([*(names or (f"{name}[{k}]" for k in range(self.width_)))])
+
+    def transform(self, X: Any) -> Any:
+        features = self._called(X)[0]
+        if features.shape[1] != self.width_:
+            raise ValueError(
+                f"The feature map {self!r} made {self.width_} features in training, and now makes "
+                f"{features.shape[1]}. It must make the same ones for any rows."
+            )
+        return features
+
+    def _called(self, X: Any) -> tuple[Any, Any]:
+        try:
+            result = self.function(X.csr.copy() if is_sparse(X) else np.array(X, np.float64))
+        except Exception as error:
+            error.add_note(f"A feature map gets an array of the columns {shortened(self.inputs_)}.")
+            raise
+        names = names_of(result) if np.ndim(result) == 2 else None
+        if isinstance(result, dict):
+            names, result = tuple(map(str, result)), np.column_stack(list(result.values()))
+        features = as_samples(result, what := f"The result of the feature map {self!r}")
+        features = features[:, None] if features.ndim == 1 else features
+        if features.ndim != 2 or len(features) != len(X) or not features.size:
+            raise ValueError(
+                f"{what} has shape {features.shape}. It gets all {len(X):,} rows at once, and must "
+                "return a row of features for each."
+            )
+        require_finite(features, what)
+        return features, names
+
+    def __repr__(self) -> str:
+        return name_of(self.function)
+
+
+def setting_in_words(setting: Any) -> str:
+    """A setting as it was typed. A function is known by its name."""
+    if isinstance(setting, list):
+        return f"[{', '.join(map(setting_in_words, setting))}]"
+    is_function = callable(setting) and not isinstance(setting, FeatureMap)
+    return name_of(setting) if is_function else repr(setting)
+
+
+def by_blocks(feature_map: Any, of_rows: Any, X: Any, width: int) -> Any:
+    """`of_rows` of each block of X, on every core. The features of sparse rows are kept sparse."""
+    blocks = row_blocks(len(X), max(width, X.shape[1]))
+    if is_sparse(X):
+        from scipy import sparse
+
+        parts = [sparse.csr_array(of_rows(dense(X[rows]))) for rows in blocks]
+        return as_sparse_rows(sparse.vstack(parts))
+    require_room(feature_map, len(X), width)
+    features = np.empty((len(X), width))
+
+    def fill(rows: slice) -> tuple[()]:
+        features[rows] = of_rows(X[rows])
+        return ()
+
+    sum_over(blocks, fill)
+    return features
