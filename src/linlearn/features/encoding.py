@@ -1,0 +1,250 @@
+"""A table's columns as features.
+
+    a number     stays as it is; a gap is filled with the column's median
+    a category   becomes a 0/1 indicator for each level but the first, which is the baseline
+    a gap        gets an indicator of its own, if the column had gaps in training
+
+All of it is learnt from the training rows, and then applied to any others.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..core.sparse import as_sparse_rows
+from ..core.spread import sample_of_rows
+from ..support.equations import number, shortened
+from ..support.errors import warn
+from ..support.tagged import are_counted, column_order, names_of, plain_name
+from .column_kinds import why_not_categories
+from .frames import as_text, numbers_of, texts_of
+from .limits import require_room
+
+TRUTH = ["False", "True"]
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")  # as pandas infers them
+TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
+# Features are held sparse if there are so many for each column, and so many cells in all.
+SPARSE_WIDTH, SPARSE_CELLS = 5, 1_000_000
+CURES = {
+    "free text": 'If its values are categories, use .astype("category").',
+    "dates": "To use it, make it a number, such as a year or a count of days.",
+    "empty": "Fill it in, or drop it.",
+    "nested": "Give each value a column of its own.",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """What training showed of one column."""
+
+    name: str
+    levels: list[str] | None = None  # of a category, the baseline first
+    median: float = 0.0  # of a number
+    has_gaps: bool = False
+    left_out: str = ""  # the reason, if it gives no feature
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each level's number, under its own text and under that in lower case."""
+        exact = {level: k for k, level in enumerate(self.levels or [])}
+        return {plain_name(level): k for level, k in exact.items()} | exact
+
+    @cached_property
+    def features(self) -> list[str]:
+        own = [self.name] if self.levels is None else [f"{self.name}={x}" for x in self.levels[1:]]
+        return own + [f"missing({self.name})"] * self.has_gaps
+
+
+@dataclass(frozen=True)
+class Encoding:
+    columns: list[Column]
+
+    @cached_property
+    def used(self) -> list[Column]:
+        return [column for column in self.columns if not column.left_out]
+
+    @cached_property
+    def features(self) -> list[str]:
+        return [name for column in self.used for name in column.features]
+
+    @cached_property
+    def changes_nothing(self) -> bool:
+        """Whether the training table was all numbers, with no gaps."""
+        return not any(c.levels is not None or c.has_gaps or c.left_out for c in self.columns)
+
+    def encode(self, frame: Any, may_be_sparse: bool = True) -> Any:
+        """A row of features for each row of a pandas DataFrame."""
+        positions, n = self._positions(frame), len(frame)
+        numeric = [k for k, column in enumerate(self.used) if column.levels is None]
+        names = [self.used[k].name for k in numeric]
+        values, has_gaps = numbers_of(frame, [positions[k] for k in numeric], names)
+        if self.changes_nothing and not has_gaps.any():
+            return values
+
+        # Each entry says, for every row, which feature gets a value, and what value.
+        entries: list[tuple[Any, Any]] = []
+        numbers, first = iter(values.T), 0
+        for column, position in zip(self.used, positions):
+            if column.levels is None:
+                gaps = np.isnan(x := next(numbers))
+                entries.append((first, np.where(gaps, column.median, x)))
+                entries += [(first + 1, gaps)] * column.has_gaps
+            elif column.features:
+                level = _level_numbers(column, frame.iloc[:, position])
+                entries.append((first + np.maximum(level - 1, 0), level > 0))
+            first += len(column.features)
+        return _assembled(entries, (n, first), may_be_sparse)
+
+    def with_new_levels(self, frame: Any) -> "Encoding":
+        """The encoding that also knows the levels and the gaps of a stream's next batch."""
+        grown = {}
+        for column, position in zip(self.used, self._positions(frame)):
+            values, levels = frame.iloc[:, position], column.levels
+            if levels is None:
+                has_gaps = bool(values.isna().any())
+            else:
+                codes, texts = texts_of(values)
+                new = {text for text in texts if text and _level_of(text, column) is None}
+                levels, has_gaps = levels + sorted(new), _filled(codes, texts) < len(codes)
+            grown[id(column)] = replace(column, levels=levels, has_gaps=column.has_gaps or has_gaps)
+        return Encoding([grown.get(id(column), column) for column in self.columns])
+
+    def _positions(self, frame: Any) -> list[int]:
+        """Where the frame has the columns in use. Those that are left out may be there or not."""
+        names, wanted = names_of(frame) or (), tuple(column.name for column in self.used)
+        is_counted = are_counted(names) and not set(names) >= set(wanted)
+        if len(names) == len(self.columns) and (is_counted or names == self.names):
+            return [j for j, column in enumerate(self.columns) if not column.left_out]
+        if is_counted and len(names) == len(wanted):
+            return list(range(len(names)))
+        if is_counted:
+            raise ValueError(
+                f"X has {len(names)} columns, but the model was fitted on {len(self.columns)}: "
+                f"{shortened(self.names)}. Pass rows as they were before encoding."
+            )
+        unused = {plain_name(column.name) for column in self.columns if column.left_out}
+        kept = [
+            j for j, name in enumerate(names) if name in wanted or plain_name(name) not in unused
+        ]
+        return [kept[j] for j in column_order([names[j] for j in kept], wanted)]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def notes(self) -> list[str]:
+        """What was done to the columns, as lines to print under an equation."""
+        used = self.used
+        parts = {
+            "baselines": [f"{c.name}={c.levels[0]}" for c in used if c.levels],
+            "gaps filled with the median": [
+                f"{c.name} = {number(c.median)}" for c in used if c.has_gaps and c.levels is None
+            ],
+            "left out": [f"{c.name} ({c.left_out})" for c in self.columns if c.left_out],
+        }
+        return [f"{title}: {shortened(items)}" for title, items in parts.items() if items]
+
+
+def learn_encoding(frame: Any, is_stream: bool) -> Encoding:
+    """A stream keeps the declared categories that its first batch lacks."""
+    names = names_of(frame) or ()
+    numeric = [j for j, dtype in enumerate(frame.dtypes) if _holds_numbers(frame, j, dtype)]
+    values, has_gaps = numbers_of(frame, numeric, [names[j] for j in numeric])
+    # A column with no gaps may never need its median, so a sample of the rows is enough.
+    medians = np.median(values[sample_of_rows(len(frame), None, len(frame))], axis=0).tolist()
+    found = {j: Column(names[j], median=median) for j, median in zip(numeric, medians)}
+    for k in np.flatnonzero(has_gaps):
+        known, name = values[~np.isnan(values[:, k]), k], names[numeric[k]]
+        found[numeric[k]] = Column(name, left_out="empty")
+        if len(known):
+            found[numeric[k]] = Column(name, median=float(np.median(known)), has_gaps=True)
+    encoding = Encoding(
+        [found.get(j) or _category(x, frame.iloc[:, j], is_stream) for j, x in enumerate(names)]
+    )
+    reasons = [
+        f"Column {column.name!r} is left out ({column.left_out}). {CURES[column.left_out]}"
+        for column in encoding.columns
+        if column.left_out
+    ]
+    if not encoding.features:
+        raise ValueError(" ".join(["X has no numbers, and no category that varies.", *reasons[:9]]))
+    for reason in reasons:
+        warn(reason)
+    return encoding
+
+
+def _holds_numbers(frame: Any, position: int, dtype: Any) -> bool:
+    from pandas.api.types import infer_dtype
+
+    return dtype.kind in "iufc" or (
+        dtype == "O" and infer_dtype(frame.iloc[:, position]) in NUMBERS
+    )
+
+
+def _category(name: str, values: Any, is_stream: bool) -> Column:
+    from pandas.api.types import infer_dtype
+
+    kind = infer_dtype(values)
+    if kind in TIMES:
+        return Column(name, left_out="dates")
+    try:
+        codes, texts = texts_of(values)
+    except (TypeError, NotImplementedError):  # lists and the like
+        return Column(name, left_out="nested")
+    seen, filled = set(texts) - {""}, _filled(codes, texts)
+    if kind == "boolean":
+        levels = TRUTH
+    elif kind == "categorical":
+        declared = dict.fromkeys(map(as_text, values.cat.categories))
+        levels = [level for level in declared if level in seen or (is_stream and level)]
+    elif (levels := sorted(seen)) and (why := why_not_categories(name, levels, filled)):
+        return Column(name, left_out=why)
+    return Column(name, levels, has_gaps=filled < len(codes), left_out="" if levels else "empty")
+
+
+def _filled(codes: np.ndarray, texts: list[str]) -> int:
+    return int(np.count_nonzero(np.array([*map(bool, texts)])[codes]))
+
+
+def _level_of(text: str, column: Column) -> int | None:
+    """Its number, also if it is written in another letter case, or a truth value as 0 or 1."""
+    if column.levels == TRUTH and text in ("0", "1"):
+        return int(text)
+    return column.numbers.get(text, column.numbers.get(plain_name(text)))
+
+
+def _level_numbers(column: Column, values: Any) -> np.ndarray:
+    """0 for the baseline, and for what training never saw. A known gap comes after the levels."""
+    assert column.levels
+    codes, texts = texts_of(values)
+    found = [_level_of(text, column) for text in texts]
+    if unseen := [text for text, level in zip(texts, found) if level is None and text]:
+        warn(
+            f"Column {column.name!r} holds {shortened([*map(repr, unseen)])}, which training never "
+            f"saw. Those rows count as the baseline, {column.levels[0]!r}."
+        )
+    gap = len(column.levels) * column.has_gaps
+    return np.array([level or 0 if text else gap for text, level in zip(texts, found)])[codes]
+
+
+def _assembled(
+    entries: Sequence[tuple[Any, Any]], shape: tuple[int, int], may_be_sparse: bool
+) -> Any:
+    (n, d), width = shape, len(entries)
+    if may_be_sparse and d >= SPARSE_WIDTH * width and n * d >= SPARSE_CELLS:
+        from scipy.sparse import csr_array
+
+        features, values = np.empty((n, width), np.int32), np.empty((n, width))
+        for k, entry in enumerate(entries):
+            features[:, k], values[:, k] = entry
+        X = csr_array((values.ravel(), features.ravel(), np.arange(n + 1) * width), shape)
+        X.eliminate_zeros()
+        return as_sparse_rows(X)
+    require_room("Encoding the categories", n, d)
+    X, rows = np.zeros(shape, order="F"), np.arange(n)
+    for feature, value in entries:
+        X[rows if np.ndim(feature) else slice(None), feature] = value
+    return X

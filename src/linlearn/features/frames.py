@@ -1,0 +1,90 @@
+"""Any table or row as a pandas DataFrame, and its columns as numbers or as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.finite import require_finite
+from ..support.checks import as_numbers
+from ..support.tagged import is_table, names_of
+
+
+def is_labelled(x: Any) -> bool:
+    """Whether it has a name for each value: a table, a Series, a dict or a list of those."""
+    first = x[0] if isinstance(x, list | tuple) and x else x
+    return is_table(x) or isinstance(first, Mapping) or hasattr(first, "iloc")
+
+
+def as_frame(x: Any) -> tuple[Any, bool]:
+    """A pandas DataFrame, and whether x was a single row."""
+    import pandas as pd
+
+    if isinstance(x, pd.DataFrame):
+        return x, False
+    if isinstance(x, pd.Series):
+        return x.to_frame().T, True
+    if hasattr(type(x), "column_names"):
+        return _from_arrow(x), False
+    if is_table(x):  # polars, whose own to_pandas would need pyarrow
+        return pd.DataFrame({name: _from_polars(x[name]) for name in x.columns}), False
+    if isinstance(x, Mapping):
+        single = not any(map(np.ndim, x.values()))
+        return pd.DataFrame([x] if single else x), single
+    if is_labelled(x):
+        return pd.DataFrame(x), False
+    rows = x if isinstance(x, np.ndarray) else np.array(x, dtype=object)
+    if rows.ndim not in (1, 2):
+        raise ValueError("This model was fitted on a table. Pass a DataFrame, or a row as a dict.")
+    require_finite(np.atleast_2d(rows))
+    return pd.DataFrame(np.atleast_2d(rows), columns=names_of(x)), rows.ndim == 1
+
+
+def _from_arrow(table: Any) -> Any:
+    frame = table.to_pandas(ignore_metadata=True)
+    for name, dtype in frame.dtypes.items():
+        if (
+            getattr(dtype, "ordered", True) is False
+        ):  # Arrow lists levels as it happens to meet them
+            frame[name] = frame[name].cat.reorder_categories(dtype.categories.sort_values())
+    return frame
+
+
+def _from_polars(column: Any) -> Any:
+    import pandas as pd
+
+    if type(column.dtype).__name__ == "Enum":
+        return pd.Categorical(column.to_list(), column.dtype.categories.to_list())
+    return column.to_list() if column.dtype.is_nested() else column.to_numpy()
+
+
+def numbers_of(frame: Any, positions: list[int], names: Sequence[str]) -> tuple[Any, np.ndarray]:
+    """These columns as one array, and which of them have gaps. Others' types cost it nothing."""
+    part = frame if positions == list(range(frame.shape[1])) else frame.take(positions, axis=1)
+    try:
+        values = as_numbers(part, "X")
+    except (TypeError, ValueError):
+        values = np.column_stack(
+            [as_numbers(part.iloc[:, k], f"Column {name!r}") for k, name in enumerate(names)]
+        )
+    with np.errstate(all="ignore"):
+        if values.dtype.kind != "f" or np.isfinite(values.sum()):
+            return values, np.zeros(len(positions), bool)
+    for row, k in np.argwhere(np.isinf(values))[:1]:
+        raise ValueError(
+            f"Column {names[k]!r} contains infinity at row {row}. Make it a number, or NaN to have "
+            "it filled as a gap."
+        )
+    return values, np.isnan(values).any(axis=0)
+
+
+def texts_of(column: Any) -> tuple[np.ndarray, list[str]]:
+    """A column as codes into a list of texts. A gap is the empty text, which comes last."""
+    codes, distinct = column.factorize()
+    return codes, [*map(as_text, distinct), ""]
+
+
+def as_text(value: Any) -> str:
+    """A gap makes pandas hold 2 as 2.0, which is still the same level."""
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value)) if is_whole else str(value).strip()
