@@ -120,7 +120,7 @@ class LinearClassifier(DescentModel, Classifier):
             )
 
         def predict_proba(X: Any) -> np.ndarray:
-            return self._fitted().scores(self._prepared(X), then=probabilities)
+            return self._scores(X, then=probabilities)
 
         return predict_proba
 

@@ -75,6 +75,8 @@ class DescentModel(Model):
         fit_intercept: If False, b stays zero.
         shuffle: Whether mini-batches take the rows in a new order each epoch.
         random_state: The seed for shuffling.
+        feature_map: φ, which makes the features that W multiplies: a map such as
+            `ll.Polynomial(2)`, your own function of X, or a list of them to apply in turn.
     """
 
     solver: str = "auto"
@@ -87,6 +89,7 @@ class DescentModel(Model):
     fit_intercept: bool = True
     shuffle: bool = True
     random_state: int | None = 0
+    feature_map: Any = None
 
     def fit(
         self, X: Any, y: Any, init: Any = None, *, sample_weight: Any = None, validation: Any = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,6 +78,8 @@ class Perceptron(Classifier):
             mistakes) or the "average" over all visits. "auto" keeps the last if they separate
             the data, and otherwise the better of the last and the average.
         random_state: The seed for the random orders.
+        feature_map: φ, which makes the features that W multiplies: a map such as
+            `ll.Polynomial(2)`, your own function of X, or a list of them to apply in turn.
     """
 
     rule: Rule | None = None
@@ -85,6 +87,7 @@ class Perceptron(Classifier):
     order: str = "cyclic"
     keep: str = "auto"
     random_state: int | None = 0
+    feature_map: Any = None
 
     def _learn(self, task: Task) -> Trainer:
         data, averages = task.objective, self.keep in ("auto", "average")

@@ -1,7 +1,8 @@
 """The scorer that every model is: s = W·x + b.
 
 Throughout the library, `weights` is one matrix [b | W] with a row for each output. This is the
-bias trick: b is the weight of a constant feature 1, so s = weights·[1, x].
+bias trick: b is the weight of a constant feature 1, so s = weights·[1, x]. A model with categories
+or a feature map first turns its input into features φ(x), and those are the x of every formula.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,9 @@ import numpy as np
 from .core.finite import require_finite
 from .core.scores import in_blocks, winners_in_blocks
 from .core.sparse import dense
-from .support.checks import as_matrix, as_numbers, as_samples
+from .support.checks import as_numbers, as_rows
 from .support.equations import Display, equation
 from .support.explanation import Explanation
-from .support.tagged import in_order
 
 MAX_SHARES = 500_000_000  # in one explanation: 4 GB
 
@@ -98,6 +98,7 @@ class LinearScorer:
         self.outputs = None if outputs is None else tuple(outputs)
         self.feature_names = None if feature_names is None else tuple(feature_names)
         self.recipe, self.flat = recipe, flat
+        self.phi: Any = None  # what a model has learnt to do to its input: see features/phi.py
         self._display: Display | None = None  # training sets it
         needed = len(W) if outputs else max(2, len(W))
         if np.array(outputs or self.labels).shape != (needed,):
@@ -165,24 +166,26 @@ class LinearScorer:
         """What each row of W scores."""
         return self.outputs or tuple(map(str, self.labels[-len(self.weights) :]))
 
+    @property
+    def input_names(self) -> Sequence[str] | None:
+        """The names of the columns that it takes, which φ may turn into other features."""
+        return self.phi.input_names if self.phi else self.feature_names
+
     def rows(self, x: Any, who: str = "the scorer") -> tuple[np.ndarray, bool]:
-        """Any input as a matrix with this scorer's columns, and whether it was one sample."""
+        """Any input as a matrix of features, and whether it was one sample."""
         if self.recipe is not None:
             x = self.recipe.vectors_if_pictures(x)
-        if self.feature_names:
-            x = in_order(x, self.feature_names)
-        X = as_samples(x)
-        single, expected = X.ndim == 1, self.weights.shape[1] - 1
-        X = as_matrix(X[None] if single else X)
-        if X.shape[1] != expected:
-            cure = "Give each sample the columns, or the picture size, that the weights are for"
-            if single:
-                cure = "Reshape your data with X.reshape(-1, 1) if it is one feature's values"
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {who} is expecting {expected} features "
-                f"as input. {cure}."
-            )
-        return X, single
+        if self.phi is not None:
+            return self.phi.rows(x, who)
+        return as_rows(x, self.feature_names, self.W.shape[1], who)
+
+    def on_features(self) -> "LinearScorer":
+        """The scorer for rows that are features already: s = W·x + b, with no φ."""
+        if self.phi is None:
+            return self
+        other = copy(self)
+        other.phi = other.recipe = None
+        return other
 
     def with_weights(self, weights: np.ndarray) -> "LinearScorer":
         """A scorer with the same labels and names, and a copy of other weights [b | W]."""
@@ -198,7 +201,7 @@ class LinearScorer:
             lines.append(f"… and {len(names) - 12} more")
         if self.labels is not None and len(names) == 1:
             lines.append(f"predict {self.labels[1]} if it is above 0, else {self.labels[0]}")
-        return "\n".join(lines)
+        return "\n".join(lines + (self.phi.notes() if self.phi else []))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

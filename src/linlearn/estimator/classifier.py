@@ -20,7 +20,7 @@ class Classifier(Model):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores: (samples, classes), or (samples,) for two classes."""
-        scores = self._fitted().scores(self._prepared(X))
+        scores = self._scores(X)
         return scores[..., 0] if scores.shape[-1] == 1 else scores
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

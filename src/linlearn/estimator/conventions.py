@@ -7,7 +7,7 @@ scikit-learn is imported only when it is the caller.
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
-from ..training.own_rules import name_of
+from ..features.maps import setting_in_words
 
 
 class Conventions:
@@ -32,7 +32,7 @@ class Conventions:
         return self
 
     def __repr__(self) -> str:
-        shown = {k: name_of(v) if callable(v) else repr(v) for k, v in self.get_params().items()}
+        shown = {k: setting_in_words(v) for k, v in self.get_params().items()}
         changed = (f"{k}={shown[k]}" for k, v in self._settings().items() if shown[k] != repr(v))
         return f"{type(self).__name__}({', '.join(changed)})"
 

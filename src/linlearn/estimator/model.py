@@ -8,19 +8,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .. import losses
+from ..core.sparse import is_sparse
 from ..core.threads import with_one_blas_thread
+from ..features.phi import learn_phi
 from ..objective import Objective
 from ..scorer import LinearScorer
-from ..support.checks import as_matrix, as_sample_weights
+from ..support.checks import as_matrix, as_sample_weights, with_mean_one
 from ..support.equations import display_for
 from ..support.explanation import Explanation
-from ..support.tagged import in_order, names_of, recipe_of
+from ..support.tagged import in_order, recipe_of
 from ..training.history import History
 from ..training.recording import train
 from ..training.state import State
 from ..training.step import Step, Trainer
 from .conventions import Conventions, not_fitted
-from .sample_weights import with_mean_one
+from .new_levels import follow_levels
 from .streams import follow_classes
 from .task import Task
 
@@ -35,6 +37,7 @@ class Model(Conventions):
 
     scorer_: LinearScorer
     history_: History
+    feature_map: Any
     _state: State
     _kind: ClassVar[str]
 
@@ -42,7 +45,8 @@ class Model(Conventions):
         """Learn W and b. If it fails, the model stays as it was.
 
         Args:
-            X: (samples, features), of any numeric type; it is never changed or copied whole.
+            X: (samples, features): an array of any numeric type, a sparse matrix, or a
+                DataFrame, which may have categories and gaps. It is never changed.
             y: A label or a number for each sample; for regression, also a row of numbers.
             init: A `LinearScorer` or a fitted model to start from, in place of zeros.
             validation: A pair (X, y) whose loss and mistakes are recorded after each epoch.
@@ -68,14 +72,16 @@ class Model(Conventions):
         resumes = partial and self.__sklearn_is_fitted__()
         if resumes and self.history_.reason == "running":
             raise ValueError("steps() was left unfinished. Go on with fit(X, y, init=model).")
-        scorer, objective = self._read(X, y, self.scorer_ if resumes else None, classes)
+        scorer, state, history = None, State(), History()
+        if resumes:
+            scorer, state, history = self.scorer_, replace(self._state), self.history_.copy()
+            scorer = follow_levels(X, scorer, state, history)
+        scorer, objective = self._read(X, y, scorer, classes, sample_weight, partial)
         start = (scorer.weights if init is None else _starting_weights(init, scorer)).copy()
         start[:, 0] *= objective.fit_intercept
         if sample_weight is not None:
             sample_weight = as_sample_weights(sample_weight, len(objective.X))
         objective.sample_weight = with_mean_one(sample_weight)
-        state = replace(self._state) if resumes else State()
-        history = self.history_.copy() if resumes else History()
         done = history.reached()[0]
         task = Task(objective, start, scorer, sample_weight, state, partial, watch, done)
         if partial and objective.classifies:
@@ -111,17 +117,26 @@ class Model(Conventions):
         return self
 
     def _read(
-        self, X: Any, y: Any, scorer: LinearScorer | None, classes: Any = None
+        self,
+        X: Any,
+        y: Any,
+        scorer: LinearScorer | None,
+        classes: Any = None,
+        sample_weight: Any = None,
+        partial: bool = False,
     ) -> tuple[LinearScorer, Objective]:
         """The data as an objective, in the scorer's terms. With no scorer, one of zeros is made."""
         if y is None:
             raise ValueError("The model requires y to be passed, but the target y is None.")
-        matrix = as_matrix(X) if scorer is None else self._rows(X, scorer)[0]
+        if scorer is None:
+            phi, matrix, names = learn_phi(X, self.feature_map, sample_weight, partial)
+        else:
+            matrix = self._rows(X, scorer)[0]
         targets, meaning = self._targets(y, scorer, classes, len(matrix))
         if scorer is None:
             W = np.zeros((targets.shape[1], matrix.shape[1]))
-            columns = {"feature_names": names_of(X), "recipe": recipe_of(X)}
-            scorer = LinearScorer(W, W[:, 0], **meaning, **columns)
+            scorer = LinearScorer(W, W[:, 0], **meaning, feature_names=names, recipe=recipe_of(X))
+            scorer.phi = phi
         objective = Objective(self._loss(targets.shape[1]), matrix, targets)
         objective.fit_intercept = bool(getattr(self, "fit_intercept", True))
         return scorer, objective
@@ -136,15 +151,18 @@ class Model(Conventions):
         return self._read(validation[0], validation[1], scorer)[1]
 
     def _rows(self, X: Any, scorer: LinearScorer) -> tuple[np.ndarray, bool]:
-        """A model takes a batch or one picture. A bare vector could be a row or a column."""
+        """A batch, one picture or one named row. A bare vector could be a row or a column."""
         matrix, single = scorer.rows(X, type(self).__name__)
-        if single and np.ndim(X) == 1:
-            as_matrix(X)
+        if single and not hasattr(X, "iloc") and np.ndim(X) == 1:
+            as_matrix(np.empty(len(X)))
         return matrix, single
 
-    def _prepared(self, X: Any) -> np.ndarray:
+    def _prepared(self, X: Any) -> Any:
         matrix, single = self._rows(X, self._fitted())
         return matrix[0] if single else matrix
+
+    def _scores(self, X: Any, then: Any = None) -> np.ndarray:
+        return self._fitted().on_features().scores(self._prepared(X), then)
 
     def _fitted(self) -> LinearScorer:
         if "scorer_" not in vars(self):
@@ -153,19 +171,25 @@ class Model(Conventions):
 
     def predict(self, X: Any) -> Any:
         """A prediction for each row. A model trained on pictures also takes their paths."""
-        return self._fitted().predict(self._prepared(X))
+        return self._fitted().on_features().predict(self._prepared(X))
 
     def explain(self, x: Any) -> Explanation:
         """Each feature's share of each score, for one sample or a batch."""
         return self._fitted().explain(x)
 
+    def features(self, X: Any) -> Any:
+        """φ of each row: the numbers that W multiplies. `scorer_.feature_names` names them."""
+        features = self._prepared(X)
+        return features.csr if is_sparse(features) else features
+
     @property
     def n_features_in_(self) -> int:
-        return self._fitted().W.shape[1]
+        scorer = self._fitted()
+        return scorer.phi.n_inputs if scorer.phi else scorer.W.shape[1]
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        if (names := self._fitted().feature_names) is None:
+        if (names := self._fitted().input_names) is None:
             raise AttributeError("The model was fitted on columns that had no names.")
         return np.array(names, dtype=object)
 

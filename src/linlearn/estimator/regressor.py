@@ -21,7 +21,7 @@ class Regressor(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² = 1 − MSE / variance of y, averaged over the outputs."""
-        predicted = np.atleast_2d(self._fitted().scores(self._prepared(X)))
+        predicted = np.atleast_2d(self._scores(X))
         Y = self._targets(y, self.scorer_, None, len(predicted))[0]
         left = np.average((predicted - Y) ** 2, axis=0, weights=sample_weight)
         mean = np.average(Y, axis=0, weights=sample_weight)

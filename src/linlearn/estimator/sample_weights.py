@@ -5,15 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..scorer import winners
-from ..support.checks import require_number
+from ..support.checks import require_number, with_mean_one
 from .task import Task
-
-
-def with_mean_one(weights: np.ndarray | None) -> np.ndarray | None:
-    """So that a weighted loss is still a mean, beside the same penalty."""
-    if weights is not None and not weights.any():
-        raise ValueError("The weights are zero for all rows. Give some rows weight.")
-    return None if weights is None else weights / weights.mean()
 
 
 def with_class_weights(task: Task, class_weight: Any) -> np.ndarray | None:
