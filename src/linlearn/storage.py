@@ -13,6 +13,7 @@ import linlearn
 
 from .core.columns import ColumnStatistics
 from .core.moments import Moments
+from .features.records import from_record, to_record
 from .losses import BY_NAME, Loss
 from .scorer import LinearScorer
 from .support.checks import as_seed
@@ -22,7 +23,7 @@ from .training.history import History, Thinned
 from .training.own_rules import is_numeric, name_of
 from .training.state import ColumnHistory, Margin, PerceptronState, RuleMemory, State
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
 MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
 
@@ -40,6 +41,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     meta = {"format": "linlearn", "version": VERSION, "kind": kind, "flat": scorer.flat}
     meta |= {"outputs": scorer.outputs, "feature_names": scorer.feature_names}
     meta["recipe"] = scorer.recipe and asdict(scorer.recipe)
+    meta["phi"] = to_record(scorer.phi)
     if scorer.labels is not None and scorer.labels.dtype.kind in "OT":
         meta["labels"] = scorer.labels.tolist()
     elif scorer.labels is not None:
@@ -49,6 +51,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     if scorer is not model:
         history = model.history_
         settings = model.get_params() | {"random_state": as_seed(model.random_state)}
+        meta["feature_map"] = to_record(settings.pop("feature_map"))
         meta["settings"] = {name: _encode(value) for name, value in settings.items()}
         meta["history"] = {
             **{name: getattr(history, name) for name in ("reason", "message", "optimum")},
@@ -136,11 +139,13 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
         recipe=meta["recipe"] and linlearn.Recipe(**meta["recipe"]),
         flat=meta["flat"],
     )
+    scorer.phi = from_record(meta.get("phi"))  # earlier versions have no φ
     if "digits" in meta:
         scorer._display = Display(meta["digits"], arrays["scales"])
     if meta["kind"] == "LinearScorer":
         return scorer
     settings = {name: _decode(value) for name, value in meta["settings"].items()}
+    settings["feature_map"] = from_record(meta.get("feature_map"))
     model = getattr(linlearn, MODELS[MODELS.index(meta["kind"])])(**settings)
     past = meta["history"]
     rows, snapshots = Thinned(**past["rows"]), Thinned(**past["snapshots"])
