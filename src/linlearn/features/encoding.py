@@ -202,6 +202,12 @@ def _category(name: str, values: Any, is_stream: bool) -> Column:
         levels = [level for level in declared if level in seen or (is_stream and level)]
     elif (levels := sorted(seen)) and (why := why_not_categories(name, levels, filled)):
         return Column(name, left_out=why)
+    elif len(spelt := {plain_name(level): level for level in levels}) < len(levels):
+        odd = next(level for level in levels if spelt[plain_name(level)] != level)
+        warn(
+            f"Column {name!r} has the levels {odd!r} and {spelt[plain_name(odd)]!r}. If they are "
+            'one, use .str.lower(); if they are two, .astype("category") says so.'
+        )
     return Column(name, levels, has_gaps=filled < len(codes), left_out="" if levels else "empty")
 
 

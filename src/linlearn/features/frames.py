@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -85,6 +86,7 @@ def texts_of(column: Any) -> tuple[np.ndarray, list[str]]:
 
 
 def as_text(value: Any) -> str:
-    """A gap makes pandas hold 2 as 2.0, which is still the same level."""
-    is_whole = isinstance(value, float | np.floating) and value.is_integer()
-    return str(int(value)) if is_whole else str(value).strip()
+    """One text for what looks the same: 2 and 2.0, any kind of space, é as one letter or two."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return " ".join(normalize("NFC", str(value)).split())
