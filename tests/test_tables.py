@@ -1,4 +1,5 @@
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -58,23 +59,61 @@ SAME_TABLE = {
     "French": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1\u202f200"),
     "full-width digits": CLEAN.replace("1200.5", "１２００．５"),
     "a typographic minus": CLEAN.replace("-", "−"),
+    "currency signs": CLEAN.replace("10.25", "$10.25").replace(",20", ",$20"),
+    "a comment above": "# made 2020-01-01, v 2, final\n" + CLEAN,
+    "a fence": f"```csv\n{CLEAN}```\n",
+    "Markdown": "|"
+    + CLEAN.replace("price\n", "price\n---,---,---\n").replace(",", "|").replace("\n", "|\n|"),
+    "totals": CLEAN + "Total,12,60.75\n",
+    "a note below": CLEAN + "\nSource: an estate agent\n# end, 2020\n",
+    "a row with no target": CLEAN + "1,2,NA\n",
+    "IDs": "RowNumber,flat_id,size,rooms,OwnerId,price\n"
+    "1,8423,1200.5,3,a,10.25\n2,9107,-0.5,4,b,20\n3,8511,7,5,c,30.5\n",
 }
 
 
+def columns_of(table):
+    return table.X.astype(object).where(table.X.notna(), None).to_dict("list")
+
+
+@pytest.mark.filterwarnings("ignore:Left out of")
 @pytest.mark.parametrize("target", [-1, "Price"])
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_the_same_table_however_it_was_saved(load, form, target):
     table = load(SAME_TABLE[form], target)
-    assert (table.X.tolist(), table.y.tolist()) == (X, Y)
+    assert (table.X.to_numpy().tolist(), table.y.tolist()) == (X, Y)
     assert (table.feature_names, table.target_names) == (["size", "rooms"], ["price"])
+    assert list(table.X) == table.feature_names
 
 
 @pytest.mark.parametrize(
-    "text", [ROWS, "Flats\n\n" + ROWS, ROWS.replace(",", " ").replace(".", ",")]
+    ("form", "skipped", "warns"),
+    [
+        ("clean", [], False),
+        ("blank rows", [], False),
+        ("a title", ["line 1", "line 2"], False),
+        ("units", ["line 2"], False),
+        ("a comment above", ["line 1"], False),
+        ("a saved index", ["unnamed column 0"], False),
+        ("a named index", ["Id"], True),
+        ("IDs", ["RowNumber", "flat_id", "OwnerId"], True),
+        ("totals", ["line 5"], True),
+        ("a note below", ["line 6", "line 7"], True),
+        ("a row with no target", ["line 5"], True),
+    ],
+)
+def test_all_that_is_left_out_is_named(load, form, skipped, warns):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert list(load(SAME_TABLE[form]).skipped) == skipped
+    assert [skipped[0] in str(each.message) for each in caught] == [True] * warns
+
+
+@pytest.mark.parametrize(
+    "text", [ROWS, "Flats\n\n" + ROWS, "Flats,,\n" + ROWS, ROWS.replace(",", " ").replace(".", ",")]
 )
 def test_no_header(load, text):
     table = load(text)
-    assert (table.X.tolist(), table.y.tolist(), table.feature_names) == (X, Y, None)
+    assert (table.X.to_numpy().tolist(), table.y.tolist(), table.feature_names) == (X, Y, None)
 
 
 @given(
@@ -88,63 +127,186 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, sep, comma, header, n, 
     assert_allclose(np.c_[table.X, table.y], frame, rtol=1e-12)
 
 
+@given(
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["", "NA", "?", "NaN"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.booleans(),
+    st.integers(12, 150),
+)
+def test_words_and_gaps_come_back(tmp_path_factory, sep, mark, encoding, index, n):
+    rng = np.random.default_rng(n)
+    levels = np.array(["São Paulo", "Köln, Süd", 'the "old" town', "None", "a;b", None], object)
+    frame = pd.DataFrame(
+        {
+            "town": rng.choice(levels, n),
+            "size": np.where(rng.random(n) < 0.2, np.nan, rng.normal(size=n).round(2)),
+            "sold": rng.choice(np.array([True, False, None]), n),
+            "label": rng.choice(["+", "-"], n),
+        }
+    ).sample(frac=1, axis=1, random_state=n)
+    path = tmp_path_factory.getbasetemp() / "words.csv"
+    frame.to_csv(path, sep=sep, na_rep=mark, encoding=encoding, index=index)
+    table = ll.datasets.load_table(path, "label")
+    assert table.y.tolist() == frame.pop("label").tolist()
+    assert columns_of(table) == columns_of(ll.datasets.Dataset(frame, None))
+
+
 def test_targets_features_and_labels(load):
     table = load(CLEAN, ["price", 0])
     assert (table.feature_names, table.y[0].tolist()) == (["rooms"], [10.25, 1200.5])
-    assert load(CLEAN, None, features=["price"]).X[:, 0].tolist() == Y
+    assert load(CLEAN, None, features=["price"]).X["price"].tolist() == Y
     assert load("1.5,2,cat\n2.5,3,None\n1,1,m²\n").y.tolist() == ["cat", "None", "m²"]
-    assert load("a,b\n1,TRUE\n\n2,FALSE\n").y.tolist() == [1, 0]
-    assert load("a,b\n1,2\n?,3\n4,\n5,6\n", drop_missing=True).y.tolist() == [2, 6]
+    assert load("a,b\n1,TRUE\n\n2,FALSE\n").y.tolist() == [True, False]
+    assert load("a,b\n5%,1\n12.5 %,2\n").X["a"].tolist() == [0.05, 0.125]
+    assert load("a,b\n1,São Paulo\n2,Sa\u0303o\xa0Paulo\n").labels == ["São Paulo"]
+    assert load("1.5,lo.\n2.5,hi.\n").y.tolist() == ["lo", "hi"]
+    assert load("id,x,y\n8,5.5,0\n9,3.1,1\n", features=["id", "x"]).feature_names == ["id", "x"]
 
 
-def test_a_model_matches_two_files_columns_by_name(load):
-    model = ll.LinearRegression().fit((table := load(CLEAN)).X, table.y)
-    assert str(model.scorer_).startswith("price = ") and "·rooms" in str(model)
-    assert_allclose(model.predict(load("Rooms,size\n4,-0.5\n5,7\n", None).X), Y[1:])
+def test_gaps_stay_unless_their_rows_are_to_be_dropped(load):
+    text = "a,b,y\n1,u,2\n?,v,3\n4,,4\n5,u,6\n"
+    assert columns_of(load(text)) == {"a": [1, None, 4, 5], "b": ["u", "v", None, "u"]}
+    table = load(text, drop_missing=True)
+    assert (table.y.tolist(), list(table.skipped)) == ([2, 6], ["line 3", "line 4"])
+    assert load(text, features="a", drop_missing=True).y.tolist() == [2, 4, 6]
+    assert columns_of(load("1,,cat\n2,3,dog\n4,5,cat\n")) == {0: [1, 2, 4], 1: [None, 3, 5]}
+    assert load(ROWS.replace("1200.5,3", ",")).y.tolist() == Y
 
 
-def test_columns_of_words_or_of_nothing_are_left_out_by_name(load):
-    with pytest.warns(UserWarning, match="Column '(note|later)'.*left out"):
-        table = load("note,a,later,b\nok,1,,2\n,3,,4\n")
-    assert (table.X.tolist(), list(table.skipped)) == ([[1], [3]], ["note", "later"])
+def test_a_mark_is_a_gap_only_where_it_cannot_be_a_level(load):
+    assert load("x,class\n1,+\n2,-\n3,+\n4,-\n").labels == ["+", "-"]
+    regions = "x,region\n1,EU\n2,NA\n3,AS\n"
+    assert load(regions).y.tolist() == ["EU", "NA", "AS"]
+    with pytest.warns(UserWarning, match="line 3: Its target is missing"):
+        assert load(regions, missing="NA").y.tolist() == ["EU", "AS"]
+    sexes = "sex,x,y\nmale,-,1\nNA,-999,2\nfemale,3,3\n"
+    assert columns_of(load(sexes)) == {"sex": ["male", None, "female"], "x": [None, -999, 3]}
+    assert columns_of(load(sexes, missing=["-", -999])) == {
+        "sex": ["male", "NA", "female"],
+        "x": [None, None, 3],
+    }
+
+
+def test_a_table_of_words_alone(load):
+    rows = "sunny,hot,no\nrain,mild,yes\nsunny,mild,yes\n"
+    assert columns_of(load("sky,air,play\n" + rows))["sky"] == ["sunny", "rain", "sunny"]
+    assert columns_of(load(rows))[0] == ["sunny", "rain", "sunny"]
+    assert load(",sky,play\n0,sunny,no\n1,rain,yes\n").y.tolist() == ["no", "yes"]
+    assert load('a,t,y\n1,"x\ny",2\n3,"z,\n""z""",4\n').X["t"].tolist() == ["x y", 'z, "z"']
+    reviews = load("text,label\nI gave it 5 stars,good\ndull,bad\nnot for me at all,bad\n")
+    assert reviews.y.tolist() == ["good", "bad", "bad"]
+
+
+def test_numbers_can_be_declared_categories(load):
+    table = load("kids,origin,y\n0,1,1\n1,3,2\n3+,2,3\n0,3,5\n", categories=["kids", "origin"])
+    names = ll.LinearRegression().fit(table.X, table.y).scorer_.feature_names
+    assert names == ("kids=1", "kids=3+", "origin=2", "origin=3")
+
+
+def test_codes_among_numbers_are_text(load):
+    tickets = [str(3000 + 7 * k) if k % 4 else f"PC {k}" for k in range(120)]
+    table = load("ticket,y\n" + "".join(f"{x},{len(x)}\n" for x in tickets))
+    assert table.X["ticket"].tolist() == tickets
+
+
+def test_a_count_that_is_a_real_x_stays(load):
+    rows = "".join(f"{k},{k % 7}.5,{k * k}\n" for k in range(1, 40))
+    assert load("day,rain,sales\n" + rows).feature_names == ["day", "rain"]
+    assert load("store_id,y\nnorth,1\nsouth,2\nnorth,3\n").feature_names == ["store_id"]
+    assert load("NO,y\n0.5,1\n0.25,2\n").feature_names == ["NO"]
+    with pytest.raises(ValueError, match=r"'patient' may be an ID.*features="):
+        load("patient,rain,sales\n" + rows)
+
+
+def test_a_model_predicts_a_test_file_that_has_no_target(load):
+    with pytest.warns(UserWarning, match="It is an ID"):
+        train = load("id,age,smoker,cost\n7,20,yes,30\n3,30,no,4\n9,40,yes,34\n1,50,no,8\n")
+        test = load("Smoker,id,Age\nno,11,40\nyes,12,\n", None)
+    model = ll.LinearRegression().fit(train.X, train.y)
+    assert str(model.scorer_).startswith("cost = 0.2·age + 28·smoker=yes − 2")
+    assert_allclose(model.predict(test.X), [6, 33])
+    assert model.predict(test.X.iloc[0]) == pytest.approx(6)
+    assert test.y is None and len(test.take([1])) == 1
+
+
+def test_columns_that_are_swapped_in_place_lose_their_names():
+    crops = ll.datasets.load_crops()
+    crops.X[:, [0, 1]] = crops.X[:, [1, 0]]
+    assert ll.LinearRegression().fit(crops.X, crops.y).scorer_.feature_names is None
+
+
+def test_a_spreadsheet_is_read_as_its_csv_is(load, tmp_path):
+    frame = pd.DataFrame({"town": ["Köln, Süd", None, "Ulm"], "size": [1.234, None, 7], "y": Y})
+    with pd.ExcelWriter(path := tmp_path / "book.XLSX", "openpyxl") as book:
+        frame.to_excel(book, startrow=2, startcol=1)
+        book.sheets["Sheet1"]["A1"] = "Flats"
+        frame.to_excel(book, sheet_name="old")
+    table = ll.datasets.load_table(path)
+    assert columns_of(table) == columns_of(load(frame.to_csv()))
+    assert list(table.skipped) == ["sheet old", "line 1", "unnamed column 1"]
+    path.write_bytes(path.read_bytes()[:-99])
+    with pytest.raises(ValueError, match="not a whole"):
+        ll.datasets.load_table(path)
 
 
 def test_a_bad_cell_far_down_a_long_file(load):
-    with pytest.raises(ValueError, match=r"line 300002\), column 'b' has 'x'"):
-        load("a;b\n" + "1,5;2,125\n" * 300_000 + "1;x\n")
+    rows = "a;b\n" + "1,5;2,125\n1,5;3,125\n" * 150_000
+    with pytest.raises(ValueError, match="line 300002, column 'b' has 'x'"):
+        load(rows + "1;x\n")
+    assert load(rows + "1;1.000,5\n").y[[0, -1]].tolist() == [2.125, 1000.5]
+
+
+def test_infinity_is_named_when_it_is_fitted(load):
+    table = load(CLEAN.replace("-0.5", "inf"))
+    with pytest.raises(ValueError, match="'size' contains infinity at row 1"):
+        ll.LinearRegression().fit(table.X, table.y)
 
 
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (
-            CLEAN.replace(",4,", ",,"),
-            {},
-            r"Row 2 \(line 3\), column 'rooms' is empty.*drop_missing",
-        ),
-        (CLEAN.replace("1200.5", "12 m"), {}, r"line 2\), column 'size' has '12 m'"),
-        (CLEAN.replace("10.25", "inf"), {}, r"line 2\), column 'price' has 'inf'"),
+        (CLEAN.replace("1200.5", "12 m"), {}, "line 2, column 'size' has '12 m'"),
         (CLEAN.replace("10.25", "ten"), {"drop_missing": True}, "column 'price' has 'ten'"),
-        (ROWS.replace("1200.5", "?"), {}, r"line 1\), column '0' has '\?'"),
-        (ROWS.replace("1200.5,3", ","), {}, r"line 1\), column '0' is empty"),
         (CLEAN.replace("1200.5", "10²"), {}, "has '10²'"),
-        ("a,b\n1,$5\n2,$6\n", {}, r"'b' holds text, such as '\$5'"),
-        ("a,b,c\n2020-01-31,1,2\n", {}, "'a' holds text.*features="),
-        ("a,b,c\nx,1,2\n", {"features": "a"}, "'a' holds text, such as 'x' at line 2"),
-        ("a,b\nx,1\ny,2\n", {}, "X needs a column of numbers"),
+        (CLEAN.replace("-0.5", '"0,5"'), {}, "line 3, column 'size' has '0,5'"),
+        ("conc,label\n<0.1,well\n<0.1,well\n0.6,ill\n0.2,well\n", {}, "line 2.*'conc' has '<0.1'"),
+        (
+            "conc,label\nlow,well\n0.6,ill\n0.2,well\n",
+            {},
+            "line 2.*has 'low'.*missing=.*categories=",
+        ),
+        ("size,price\n50,120,000\n60,150,000\n", {}, "line 2 has more cells"),
+        ("size,price,\n50,120,000\n60,150,000\n", {}, "line 2 has more cells"),
+        ("a,b,c\n10,5,9,1\n20,7,4,0\n40,1,3,1\n", {}, "line 2 has more cells"),
         (CLEAN + "1,2,3,4\n", {}, "line 5 has more cells"),
-        (CLEAN + ROWS * 50 + "1,2,3,4\n", {}, "line 155"),
-        (",a,b\n0,1,2\n1,3,4\nTotal,4,6\n", {}, "line 4, 'Total', sums up"),
-        ("town,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", {}, "line 4, 'Total', sums up"),
-        ("1,,cat\n2,3,dog\n4,5,cat\n", {}, r"line 1\), column '1' is empty"),
+        (CLEAN + ROWS * 50 + "1,2,3,4\n", {}, "line 155 has more cells"),
+        (CLEAN.replace("-0.5,", ""), {"target": 0}, "line 3 has fewer cells"),
+        (CLEAN.replace("-0.5,", "").replace(",", " "), {}, "line 3 has fewer cells"),
+        ("400,450,500,label\n1,2,3,a\n4,5,6,b\n", {}, "line 1.*header=True or header=False"),
+        ("400,450,500\n0.1,0.2,1\n0.4,0.5,0\n", {}, "header="),
+        ("0,1,label\n0.5,1.5,a\n2.5,0.1,a\n", {}, "header="),
+        ("town,2019,2020\nUlm,5,1\nBonn,2,3\n", {}, "header="),
+        ("0,1,2\n0.5,1.5,2.5\n", {}, "header=True or header=False"),
         ("a;b\n1,234;1\n2,345;2\n", {}, "'1,234'.*decimal="),
         ("a;b\n1.234;1\n2.345;2\n", {}, "'1.234'.*decimal="),
-        ("0,1,2\n0.5,1.5,2.5\n", {}, "header=True or header=False"),
-        ("".join(f"{k},{k}.5,7\n" for k in range(6)), {}, "saved index.*features="),
-        (CLEAN, {"target": "cost"}, "no columns called 'cost'. Its columns are size, rooms, price"),
+        ("a\tb\n1.200\t1\n950\t2\n12.000\t3\n", {}, "'1.200'.*decimal="),
+        (CLEAN, {"encoding": "nonsense"}, "unknown encoding: nonsense"),
+        ("Größe,y\n1,2\n".encode() + b"\xff,3\n", {"encoding": "utf-8"}, "byte 0xff.*encoding="),
+        (CLEAN.encode("utf-16-le"), {}, "encoding="),
+        ("".join(f"{k},{k}.5,{k % 2}\n" for k in range(6)), {}, "may be an ID.*features="),
+        ("".join(f"{k % 3},0.5,{k * k}\n" for k in range(30)), {}, "target=0"),
+        ("label,a,b\n" + "5,1,0\n3,2,0\n" * 15, {}, "target=0"),
+        ("% Iris\n@RELATION iris\n@ATTRIBUTE a REAL\n@DATA\n5.1,x\n", {}, "ARFF.*loadarff"),
+        ("+1 1:0.7 2:1 \n-1 1:0.5 3:-1\n", {}, "LIBSVM.*load_svmlight_file"),
+        (CLEAN, {"target": "cost"}, "no columns called 'cost'.*size, rooms, price.*target=None"),
+        ("a,b\n1,\n2,\n", {}, "target=None"),
         ("a,a,b\n1,2,3\n", {"target": "a"}, "2 columns called 'a'"),
+        ("id,y\n5,1\n9,2\n", {}, "X needs a column"),
         ("", {}, "no rows"),
         ("a,b\n", {}, "no rows"),
+        ("a,b", {}, "no rows"),
+        (",,\n", {}, "no rows"),
         (b"PK\3\4", {}, "save it as CSV"),
     ],
 )
@@ -153,11 +315,27 @@ def test_a_problem_is_named(load, text, options, cause):
         load(text, **options)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,a,b\nx,3,5\ny,5,9\nAll,8,14\n",
+        "g,a,b\n1,3,5\n2,5,9\n,8,14\n",
+        ",a,b\n0,3,5\n1,5,9\nTotal,8,14\n",
+    ],
+)
+def test_totals_are_no_sample(load, text):
+    with pytest.warns(UserWarning, match="line 4: A total"):
+        assert load(text).y.tolist() == [5, 9]
+    assert len(load("g,b\nAll,5\nsome,9\nAll,14\n")) == 3
+
+
 def test_the_named_argument_settles_it(load):
     for decimal, value in ((",", 1.234), (".", 1234)):
-        assert load("a;b\n1,234;1\n", decimal=decimal).X.item() == value
+        assert load("a;b\n1,234;1\n", decimal=decimal).X["a"].item() == value
     assert [len(load("0,1,2\n0.5,1.5,2.5\n", header=header)) for header in (True, False)] == [1, 2]
+    assert load("400,450,label\n1,2,a\n4,5,b\n", "label").feature_names == ["400", "450"]
     assert load("цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").feature_names == ["цена"]
+    assert load("".join(f"{k % 3},0.5,{k * k}\n" for k in range(30)), -1).y[-1] == 29**2
 
 
 def test_advertising_gives_the_published_coefficients(data):
@@ -180,9 +358,24 @@ def test_real_tables_equal_loadtxt(data, name, options):
     assert_allclose(np.c_[table.X, table.y], np.loadtxt(data / name, **options), rtol=1e-14)
 
 
-def test_auto_names_its_missing_cells(data):
+def test_auto_keeps_its_missing_cells(data):
     path = data / "tables" / "Auto.csv"
-    with pytest.raises(ValueError, match=r"line 34\), column 'horsepower' has '\?'"):
-        ll.datasets.load_table(path, "mpg")
+    expected = pd.read_csv(path, na_values="?").horsepower
+    assert_array_equal(ll.datasets.load_table(path, "mpg").X["horsepower"], expected)
     table = ll.datasets.load_table(path, "mpg", features=["horsepower"], drop_missing=True)
-    assert_array_equal(table.X[:, 0], pd.read_csv(path, na_values="?").horsepower.dropna())
+    assert_array_equal(table.X["horsepower"], expected.dropna())
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("glass.data", "may be an ID"),
+        ("wine.data", "target=0"),
+        ("mnist_train_100.csv", "target=0"),
+        ("iris.arff", "ARFF"),
+        ("heart_scale", "LIBSVM"),
+    ],
+)
+def test_real_files_that_need_a_word_from_the_user(data, name, cause):
+    with pytest.raises(ValueError, match=cause):
+        ll.datasets.load_table(data / "tables" / name)

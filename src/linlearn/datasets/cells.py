@@ -1,52 +1,79 @@
-"""What the text in a table's cell means."""
+"""What the text in a table's cells means."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-MISSING = {"", "?", "-", "na", "n/a", "nan", "null", "#n/a", "inf", "-inf", "infinity"}
-# Full-width digits, the true minus sign and the spaces that group thousands.
-TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－−’\xa0\u202f\u2009", "0123456789.,--'   ")
+from ..features.column_kinds import are_stray
+from ..features.frames import as_text
+
+NOT_KNOWN = {"", "?", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"}
+GAPS = NOT_KNOWN | {"-", "–", "—", ".", "None"}  # among words, these others may be meant
+# Full-width digits, the true minus sign, the spaces that group thousands, and no currency sign.
+TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－−’\xa0\u202f", "0123456789.,--'  ", "$€£¥")
+DIGITS = r"[-+]?(([1-9]\d{0,2}([%s ']\d{3})+|\d+)([%s]\d*)?|[%s]\d+)([eE][-+]?\d+)?( ?%%)?"
+NUMBER = {mark: re.compile(DIGITS % (group, mark, mark)) for mark, group in (".,", ",.")}
 
 
-def _number(decimal: str) -> re.Pattern[str]:
-    point, group = re.escape(decimal), f"[{',' if decimal == '.' else '.'} ']"
-    whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d+)"
-    return re.compile(rf"[-+]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?")
+def split(lines: Any, sep: str) -> Any:
+    """Lines of UTF-8 as rows of cells."""
+    lines = (b" ".join(line.split()) for line in lines) if sep == " " else lines
+    return csv.reader(map(bytes.decode, lines), delimiter=sep, skipinitialspace=True)
 
 
-NUMBER = {decimal: _number(decimal) for decimal in ".,"}
-
-
-def _readings(cell: str) -> tuple[bool, bool]:
-    """Whether a cell is a number with a decimal point, and with a decimal comma."""
-    cell = cell if cell.isascii() else cell.translate(TYPOGRAPHY)
-    return bool(NUMBER["."].fullmatch(cell)), bool(NUMBER[","].fullmatch(cell))
+def to_number(cell: str, decimal: str) -> float | None:
+    if not NUMBER[decimal].fullmatch(cell := cell.translate(TYPOGRAPHY).strip()):
+        return None
+    value = float(re.sub(rf"[^-+\deE{decimal}]", "", cell).replace(",", "."))
+    return value / 100 if cell[-1] == "%" else value
 
 
 def is_number(cell: str) -> bool:
-    return any(_readings(cell))
+    return any(to_number(cell, mark) is not None for mark in ".,")
 
 
 def is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING and not is_number(cell)
+    return cell not in GAPS and not is_number(cell)
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark under which more cells are numbers. 1,5 and 1,234.5 tell; 15 and 1,234 do not."""
-    lead = sum(point - comma for point, comma in map(_readings, cells))
-    return None if lead == 0 else "." if lead > 0 else ","
+def decimal_mark(body: bytes, sep: str) -> str:
+    """1,5 and 1,234.5 show the mark. 1,234 does not, and nor does 1.234 unless commas separate."""
+    votes, doubtful = list[str](), ""
+    has_marks = b"." in body or (b'"' if sep == "," else b",") in body
+    rows = split(io.BytesIO(body), sep) if has_marks else []
+    for cell in (cell for row in rows for cell in row if "." in cell or "," in cell):
+        marks = [mark for mark in ".," if to_number(cell, mark) is not None]
+        if len(marks) == 2 and (sep != "," or "," in cell):
+            doubtful = doubtful or cell
+        elif len(votes := votes + marks[:1]) > 50:
+            break
+    if doubtful and not votes:
+        raise ValueError(f'{doubtful!r} could be either of two numbers. Pass decimal="." or ","')
+    return max(".,", key=votes.count)
 
 
-def plain_text(column: pd.Series) -> pd.Series:
-    return column.astype("string").fillna("").str.strip().astype(object)
-
-
-def to_numbers(text: pd.Series, decimal: str) -> pd.Series:
-    """NaN wherever the cell is not a number."""
-    text = text.replace({"True": "1", "TRUE": "1", "False": "0", "FALSE": "0"})
-    text = text.str.translate(TYPOGRAPHY)
-    numbers = text.where(text.str.fullmatch(NUMBER[decimal].pattern))
-    numbers = numbers.str.replace(rf"[^-+\deE{decimal}]", "", regex=True)
-    return pd.to_numeric(numbers.str.replace(",", "."), errors="coerce")
+def typed(column: Any, name: str, decimal: str, gaps: set[str], is_category: bool) -> Any:
+    """A column of text as floats, truth values or words, with NaN for its gaps."""
+    codes, distinct = column.factorize()
+    texts = [as_text(cell) for cell in distinct]
+    # pandas reads a long file in parts, and may have made floats of some.
+    numbers = [x if isinstance(x, float) else to_number(str(x), decimal) for x in distinct]
+    words = [text for text, x in zip(texts, numbers) if x is None and text not in gaps]
+    if not words:
+        return pd.Series(np.array([*numbers, None], float)[codes], column.index)
+    if are_stray([*filter(is_word, words)], len(set(texts) - gaps)) and not is_category:
+        line = column.index[codes == texts.index(words[0])][0]
+        raise ValueError(
+            f"line {line}, column {name!r} has {words[0]!r} among numbers. Make it a number, or "
+            f"pass missing={words[:3]} for gaps, or categories={[name]}"
+        )
+    if gaps is GAPS:  # beside codes such as EU and AS, NA is one more code
+        gaps = NOT_KNOWN - {"NA" if all(re.fullmatch("[A-Z]{2}", x) for x in words) else None}
+    cells: list[Any] = [np.nan if text in gaps else text for text in texts]
+    if {word.lower() for word in words} <= {"true", "false"}:
+        cells = [{"true": True, "false": False}.get(text.lower(), np.nan) for text in texts]
+    return pd.Series(np.array([*cells, np.nan], object)[codes], column.index).infer_objects()

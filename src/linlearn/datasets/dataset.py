@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from ..support.tagged import is_table
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dataset:
     """Samples and their targets.
 
     Attributes:
-        X: (samples, features).
+        X: (samples, features): an array, or for `load_table` a pandas DataFrame.
         y: A label or a number for each sample, or a row of numbers.
         feature_names: The columns of X, for a table with a header.
         target_names: The columns of y, likewise.
         size: (width, height), if the rows are pictures.
         paths: The file behind each row, for a folder.
-        skipped: The files or columns that were left out, each with its reason.
+        skipped: The files, lines or columns that were left out, each with its reason.
         is_test: Which rows belong to the published test set, if there is one.
     """
 
-    X: np.ndarray
+    X: Any
     y: Any
     feature_names: list[str] | None = None
     target_names: list[str] | None = None
@@ -41,7 +43,7 @@ class Dataset:
         rows = np.arange(len(self))[rows]
         return replace(
             self,
-            X=self.X[rows],
+            X=self.X.iloc[rows].reset_index(drop=True) if is_table(self.X) else self.X[rows],
             y=None if self.y is None else self.y[rows],
             paths=self.paths and [self.paths[row] for row in rows],
             is_test=None if self.is_test is None else self.is_test[rows],

@@ -1,125 +1,109 @@
 """Where the table is in a text file: its separator, its header and its first row of data."""
 
-import csv
+import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from .cells import decimal_mark, is_number, is_word
+from .cells import is_number, is_word, split
 
-Row = list[str]
+IS_COMMENT, DIGITS = re.compile(r"#+ ?\w").match, re.compile(r"\W*\d").match
 
 
-@dataclass
-class Layout:
+class Layout(NamedTuple):
     sep: str  # " " stands for any run of spaces and tabs
-    names: Row | None
+    names: list[str] | None
     start: int  # the index of the first line of data
     width: int
-    decimal: str | None  # if the first lines show it
+    widest: int  # with any empty cells at the ends of the rows
+    numeric: list[int]  # the columns that begin with numbers
+    skipped: dict[str, str]
 
 
 def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: bool | None) -> Layout:
     """Judge from a file's first lines. `wanted` holds the column names that were asked for."""
-    if sep is None:
-        tail = [line for line in lines if any(map(str.isdigit, line))][-12:]
-        sep = max("\t;,| ", key=lambda each: _tidiness(_split(tail, each)))
+    if not (tail := [line for line in lines if line.strip()][-12:]):
+        raise ValueError("it holds no rows of data")
+    sep = sep or max("\t;,| ", key=lambda each: _tidiness(_split(tail, each)))
     rows = _split(lines, sep)
     width, body = _body(rows)
-    if not body:
-        raise ValueError("it holds no rows of data")
-    late = body[len(body) // 2 :][-15:]  # far from any title
-    numeric = [j for j in range(width) if 2 * sum(is_number(row[j]) for row in late) >= len(late)]
-    if not numeric:
-        raise ValueError("it has no rows of numbers. If its separator is unusual, pass sep=")
+    late = list(zip(*body[len(body) // 2 :][-15:]))  # columns, far from any title
+    numeric = [j for j, x in enumerate(late) if sum(map(is_number, x)) > sum(map(is_word, x)) / 2]
+    filled = sum(map(any, late))
 
-    def count(test: Callable[[str], bool], row: Row) -> int:
-        return sum(test(row[j]) for j in numeric if j < len(row))
+    def count(test: Callable[[str], object], i: int) -> int:
+        return sum(1 for j in numeric if j < len(rows[i]) and test(rows[i][j]))
 
-    def is_data(row: Row) -> bool:
-        """Even with gaps or a bad cell: "1.5,," and "1.5,oops,2" are, and "Year,2024," is not."""
-        numbers, words, whole = (
-            count(is_number, row),
-            count(is_word, row),
-            sum(map(bool, row)) >= filled,
-        )
-        return bool(numbers or whole) if not words else bool(numbers and whole)
+    def recurs(i: int) -> bool:
+        """Whether one of its words comes again in its column, as a level does and no name does."""
+        return any(a == b and is_word(a) for row in rows[i + 1 :] for a, b in zip(rows[i], row))
 
-    first_whole = next(
-        (i for i, row in enumerate(rows) if count(is_number, row) == len(numeric)), 0
-    )
-    filled = len({j for row in late for j, cell in enumerate(row) if cell})
     # A header names every column but perhaps the index. A title or a note fills fewer cells.
-    full = [
-        i for i, row in enumerate(rows) if sum(map(bool, row)) >= max(min(2, filled), filled - 1)
-    ]
-    full = [i for i in full if i <= first_whole or not first_whole] or [first_whole]
-    wordy = [i for i in full if 2 * count(is_word, rows[i]) > len(numeric) and i < first_whole]
-    named = [i for i in full if wanted & {cell.casefold() for cell in rows[i]}]
-    head = None
-    if header is not False and (found := named or wordy or (full if header else [])):
-        # Among a title, a row of group names and a row of units, the header is the fullest.
-        head = max(found[:10], key=lambda i: min(len(set(rows[i]) - {""}), filled))
-    if head is None:
-        start = next((i for i, row in enumerate(rows) if is_data(row)), first_whole)
-        if header is None and _counts_up([cell for cell in rows[start] if is_number(cell)]):
-            raise ValueError(
-                f"line {start + 1} could be data, or columns named by numbers. "
-                "Pass header=True or header=False"
-            )
+    full = [i for i, row in enumerate(rows) if sum(map(bool, row)) >= filled - (filled > 2)]
+    plain = [i for i in full if not IS_COMMENT(lines[i])] or full or [0]
+    first = next((i for i in plain if count(is_number, i) >= len(numeric)), plain[:10][-1])
+
+    def likeness(i: int) -> tuple[bool, bool, bool, int]:
+        """Among comments, a title, group names and units, the header is the fullest."""
+        all_text = i in plain and numeric == [0] * (rows[i][:1] == [""])  # but for a saved index
+        wordy = all_text or 2 * count(is_word, i) > len(numeric)
+        is_named, cells = not wanted.isdisjoint(map(str.casefold, rows[i])), {*rows[i]} - {""}
+        return is_named, wordy and not recurs(i), i in plain, min(len(cells), filled)
+
+    head = max([i for i in full if i <= first] or [first], key=likeness)
+    is_header = any(likeness(head)[:2]) if header is None else header
+    if is_header:
+        names = _names(rows[head], width, lines[head : head + 2])
+        start = next((i for i in range(head + 1, len(rows)) if any(rows[i])), head)
+        has_units = count(is_word, start) or set(rows[start]) == {"-"}
+        start += start == head or bool(has_units and not (count(DIGITS, start) or recurs(start)))
+        width = max((j + 1 for j, name in enumerate(names) if name), default=width)
     else:
-        start = head + 1
-        while start < len(rows) and not count(is_number, rows[start]):
-            if "".join(rows[start]).strip("-") and not count(is_word, rows[start]):
-                break  # a row of missing values, not of units
-            start += 1
-    names = None if head is None else _names(rows[head], width, sep)
-    cells = [cell for row in rows[start:] for cell in row]
-    widest = max([width, len(names or []), *map(len, rows[start:])])
-    return Layout(sep, names, start, widest, decimal_mark(cells[:: len(cells) // 200 | 1]))
+        fits = (i for i, row in enumerate(rows) if len(row) == width and row in body)
+        names, start = None, next((i for i in fits if i in plain or not count(is_word, i)), head)
+        if header is None and (count(is_word, start) or _are_names(rows[start:], recurs(start))):
+            line = f"line {start + 1}, {lines[start][:60]!r},"
+            raise ValueError(f"{line} could be data or names. Pass header=True or header=False")
+    others = (i for i in range(start) if any(rows[i]) and not (is_header and i == head))
+    skipped = {f"line {i + 1}": f"A title, a note or units: {lines[i][:60]!r}." for i in others}
+    return Layout(sep, names, start, width, max([width, *map(len, rows[start:])]), numeric, skipped)
 
 
-def _split(lines: list[str], sep: str) -> list[Row]:
-    if sep == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    elif not any(sep in line for line in lines):
-        return [[line.strip()] for line in lines]
-    # Line by line, so that a stray quote in a title cannot swallow the table.
-    rows = (next(csv.reader([line], delimiter=sep, skipinitialspace=True), []) for line in lines)
-    return [[cell.strip() for cell in row] for row in rows]
+def _split(lines: list[str], sep: str) -> list[list[str]]:
+    """Line by line, so that a stray quote in a title cannot swallow the table."""
+    return [[cell.strip() for cell in next(split([line.encode()], sep), [])] for line in lines]
 
 
-def _body(rows: list[Row]) -> tuple[int, list[Row]]:
-    """The commonest number of cells in a row that holds a number, and the rows that have it."""
-    rows = [row for row in rows if any(map(is_number, row))] or [row for row in rows if any(row)]
-    counts = Counter(map(len, rows))
+def _body(rows: list[list[str]]) -> tuple[int, list[list[str]]]:
+    """The commonest number of cells, and the rows that have it. Rows with numbers count more."""
+    counts = Counter(
+        len(row) for row in rows + [x for x in rows if any(map(is_number, x))] if any(row)
+    )
     width = max(counts, key=lambda each: (counts[each], each), default=0)
-    return width, [row for row in rows if len(row) == width]
+    return width, [row for row in rows if len(row) == width and any(row)]
 
 
-def _tidiness(rows: list[Row]) -> tuple[bool, float]:
+def _tidiness(rows: list[list[str]]) -> tuple[bool, float]:
     """The right separator gives rows of one length, whose cells are mostly numbers."""
     width, body = _body(rows)
     share = sum(sum(map(is_number, row[:50])) / sum(map(bool, row[:50]), 1e-9) for row in body)
-    return width > 1 and share > 0, round(share, 6)
+    return width > 1, round(share + len(body), 6)
 
 
-def _counts_up(cells: Row) -> bool:
-    """Whether cells read 0, 1, 2, …, as pandas names columns, or are a run of years."""
-    if len(cells) < 2 or not cells[0].isdecimal():
+def _are_names(rows: list[list[str]], recurs: bool) -> bool:
+    """Whether the first row's numbers rise as positions, years or wavelengths do."""
+    numbers = [int(cell) if cell.isdecimal() else -1 for cell in rows[0] if is_number(cell)]
+    if not numbers or -1 in numbers or numbers != sorted(set(numbers)):
         return False
-    first = int(cells[0])
-    run = cells == [str(first + k) for k in range(len(cells))]
-    return run and (1900 < first < 2100 or (first == 0 and len(cells) > 2))
+    if any(map(is_word, rows[0])):
+        return not recurs
+    stand_out = len(rows) > 1 and not any(cell.isdecimal() for row in rows[1:] for cell in row[:-1])
+    is_run = numbers[-1] - numbers[0] == len(numbers) - 1 and (numbers[0] == 0 or numbers[0] > 1900)
+    return (is_run or stand_out) and len(numbers) > 2 - (numbers[0] > 1900)
 
 
-def _names(row: Row, width: int, sep: str) -> Row:
-    if row[0] == "#" and len(row) > width:  # NumPy writes its header as a comment
-        row = row[1:]
-    row = [row[0].removeprefix("# "), *row[1:]]
-    if sep == " " and len(row) > width:
-        raise ValueError(
-            f"its header has {len(row)} words for {width} columns. Put names with spaces in "
-            "quotes, or pass header=False and choose columns by position"
-        )
-    return row
+def _names(row: list[str], width: int, lines: list[str]) -> list[str]:
+    row = row[1:] if row[0] == "#" and len(row) > width else row  # NumPy's header is a comment
+    # R leaves out the cell above its row names, which it quotes.
+    has_row_names = len(row) == width - 1 and all(line.startswith('"') for line in lines)
+    return [""] * has_row_names + [row[0].removeprefix("# "), *row[1:]]

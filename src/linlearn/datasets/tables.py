@@ -1,51 +1,51 @@
-"""A table of numbers from a text file, as people and spreadsheets save them."""
+"""A table from a text file or a spreadsheet, as people save them."""
 
 import csv
-import io
 import os
 import re
-import warnings
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from bs4 import UnicodeDammit
 
 from ..support.errors import warn
-from ..support.tagged import tagged
-from .cells import NUMBER, decimal_mark, plain_text
-from .columns import name_columns, position, to_arrays, without_numbers
+from ..support.tagged import plain_name, tagged
+from . import selection
+from .cells import GAPS, decimal_mark, typed
 from .dataset import Dataset
-from .layout import Layout, find_layout
+from .layout import find_layout
+from .table_files import read_rows, read_table
 
-MAX_BYTES = 2**30
-
+HEAD_LINES, HEAD_SIZE = 80, 2**20  # the layout is judged from no more of the file than this
+NO_TARGET, DROPPED, INDEX = "Its target is missing.", "It has a gap.", selection.IS_AN_INDEX
+QUOTED = re.compile(r'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
 Columns = str | int | Sequence[str | int]
 
 
 def load_table(
     path: str | os.PathLike[str],
-    target: Columns | None = -1,
+    target: Columns | None = ...,  # type: ignore[assignment]
     *,
     features: Columns | None = None,
+    categories: Columns | None = None,
+    missing: str | Sequence[str] | None = None,
     drop_missing: bool = False,
     header: bool | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Dataset:
-    """A CSV or text table as X and y. Its layout is worked out, or an error says what to pass.
+    """A CSV, text or .xlsx table, with a DataFrame as X. All that is left out is in `skipped`.
 
     Args:
         path: The file.
-        target: The column to predict, by name or position, or a list of them; None for no y.
-            Positions count from 0, and do not count a saved index column.
-        features: The columns of X; by default all the others. One of those that is empty or
-            holds only words is left out, with a warning, and listed in `skipped`.
-        drop_missing: Leave out rows with an empty, "?" or "NA" cell, in place of an error.
+        target: The column to predict, by name or position, or a list of them; by default the
+            last. None is for a test file that has none. Positions do not count a saved index.
+        features: The columns of X; by default all the others, except IDs.
+        categories: Columns whose numbers stand for categories.
+        missing: The marks that mean a gap, besides an empty cell; by default NA, ? and the like.
+        drop_missing: Leave out the rows with gaps, which a model would otherwise fill.
         header: Whether a row names the columns.
         sep: The separator; " " stands for any run of spaces and tabs.
         decimal: "." or ",".
@@ -53,105 +53,51 @@ def load_table(
     """
     if decimal not in (None, ".", ",") or (sep is not None and len(sep) != 1):
         raise ValueError('decimal must be "." or ",", and sep a single character such as ";".')
-    wanted = {
-        c.strip().casefold() for c in _listed(target) + _listed(features) if isinstance(c, str)
-    }
+    asked = [_listed(-1 if target is ... else target), _listed(features), _listed(categories)]
+    wanted = {plain_name(c) for each in asked for c in each if isinstance(c, str)}
     try:
-        data = _read_text(Path(path).expanduser(), encoding)
-        lines = [line.decode() for line in islice(io.BytesIO(data), 80)]
-        layout = find_layout([line.rstrip("\n") for line in lines], wanted, sep, header)
-        frame, decimal = _read_cells(data, layout, decimal)
-        frame, names = name_columns(frame, layout.names, wanted, features is not None)
-        ys = [position(column, names) for column in _listed(target)]
-        xs = [position(column, names) for column in _listed(features)]
-        skipped = {} if xs else without_numbers(frame, names, ys)
-        xs = xs or [j for j, name in enumerate(names) if j not in ys and name not in skipped]
-        if not xs or set(xs) & set(ys):
-            raise ValueError("X needs a column of numbers, and none that is also the target")
-        X, Y = to_arrays(frame, names, xs, ys, decimal, drop_missing)
+        text, sep, noted = read_table(Path(path).expanduser(), encoding, sep)
+        if any(line.count('"') % 2 for line in text[:HEAD_SIZE].split("\n")[:HEAD_LINES]):
+            text = QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text)  # a row on each line
+        layout = find_layout(text[:HEAD_SIZE].split("\n")[:HEAD_LINES], wanted, sep, header)
+        body = "".join(text.split("\n", layout.start)[layout.start :]).encode()
+        gaps = GAPS if missing is None else {"", *map(str, _listed(missing))}
+        decimal = decimal or decimal_mark(body, layout.sep)
+        frame = read_rows(body, layout, decimal, gaps)
+        lost = selection.closing_lines(frame)
+        frame, names, indexes = selection.named(frame.drop(index=lost), layout.names, wanted)
+        ys, xs, levels = ([selection.position(c, names) for c in each] for each in asked)
+        # The target is read first, so that rows without one have no say in the other columns.
+        for part in (ys, xs := xs or [j for j in frame if j not in ys]):
+            for j in frame[part].select_dtypes(exclude=["number", "bool"]):
+                frame[j] = typed(frame[j], names[j], decimal, gaps, j in levels)
+            if (part is ys or drop_missing) and (gone := frame[part].isna().any(axis=1)).any():
+                lost |= dict.fromkeys(frame.index[gone], NO_TARGET if part is ys else DROPPED)
+                frame = frame[~gone].infer_objects()
+            if frame.empty:
+                raise ValueError("every row has a gap. For a test file, pass target=None")
+        if target is ...:
+            selection.refuse_a_doubtful_target(frame, names[0])
+        ids = [] if features is not None else selection.ids(frame, names, xs, levels)
+        if not (xs := [j for j in xs if j not in ids]) or set(xs) & set(ys):
+            raise ValueError("X needs a column, and none that is also the target")
     except (ValueError, csv.Error) as error:
         raise ValueError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from None
-    for name, why in skipped.items():
-        warn(f"Column {name!r} of {path} is left out of X. {why}")
-    y = None if target is None else Y if np.ndim(target) else Y[:, 0]
-    if layout.names is None:
-        return Dataset(X, y, skipped=skipped)
-    x_names, y_names = [names[j] for j in xs], [names[j] for j in ys]
-    y = None if y is None else tagged(y, tuple(y_names))
-    return Dataset(tagged(X, tuple(x_names)), y, x_names, y_names, skipped=skipped)
+    skipped = indexes | {names[j]: selection.IS_AN_ID for j in ids}
+    skipped |= {f"line {line}": why for line, why in sorted(lost.items())}
+    if told := [f"{x}: {why}" for x, why in skipped.items() if why not in (DROPPED, INDEX)]:
+        warn(f"Left out of {path}, as `skipped` lists: {' '.join([*told[:3], '…'][: len(told)])}")
+    frame = frame.astype(dict.fromkeys(set(levels) - set(ys), "category")).reset_index(drop=True)
+    x_names, y_names = ([names[j] for j in js] if layout.names else None for js in (xs, ys))
+    X, y = frame[xs].set_axis(x_names or range(len(xs)), axis=1), frame[ys].to_numpy(copy=True)
+    if y.dtype.kind == "f" and (np.abs(y) < 2**53).all() and (y % 1 == 0).all():
+        y = y.astype(np.int64)  # a gap or a blank row makes pandas read whole numbers as floats
+    elif y.dtype == object:  # UCI's files with no header may end every row with a full stop
+        y = np.char.rstrip(y.astype(str), "" if x_names else ".")
+    y = y[:, 0] if target is ... or np.isscalar(target) else y if ys else None
+    y = tagged(y, tuple(y_names)) if y_names and y is not None else y
+    return Dataset(X, y, x_names, y_names, skipped=noted | layout.skipped | skipped)
 
 
-def _listed(columns: Any) -> list[Any]:
-    return [] if columns is None else [columns] if np.ndim(columns) == 0 else list(columns)
-
-
-def _read_text(path: Path, encoding: str | None) -> bytes:
-    """The file as UTF-8, with plain line ends."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError("it is over the limit of 1 GB. Read it in chunks, and use partial_fit")
-    data = path.read_bytes()
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise ValueError("it is a spreadsheet or an archive. Unpack it, or save it as CSV")
-    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]  # or what a BOM says
-    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
-    if "\0" in text:
-        raise ValueError("it is not text in a known encoding. Pass encoding=, or save it as UTF-8")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "`" in text:  # the fence around a table pasted from a chat
-        text = re.sub(r"(?m)^```.*$", "", text)
-    return text.rstrip("\x1a").encode()
-
-
-def _read_cells(data: bytes, layout: Layout, decimal: str | None) -> tuple[Any, str | None]:
-    """The rows of data, indexed by their line in the file. Columns with odd cells stay text."""
-    decimal = decimal or layout.decimal
-    # Until the decimal mark is known, 1.234 must not be taken for a number.
-    as_text = not decimal and layout.sep != "," and (b"." in data or b"," in data)
-
-    def read(in_chunks: bool) -> Any:
-        body = io.BytesIO(data)
-        for _ in range(layout.start):
-            body.readline()
-        return pd.read_csv(
-            body,
-            sep=r"\s+" if layout.sep == " " else layout.sep,
-            names=range(layout.width),
-            index_col=False,
-            decimal="," if decimal == "," != layout.sep else ".",
-            dtype=str if as_text or decimal == layout.sep else None,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=in_chunks,
-        )
-
-    try:
-        try:  # in chunks is twice as fast, but may read half of a column as text
-            with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
-                frame = read(in_chunks=True)
-        except pd.errors.DtypeWarning:
-            frame = read(in_chunks=False)
-    except pd.errors.ParserError as error:
-        cause = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + layout.start), str(error))
-        raise ValueError(f"{cause.split('error: ')[-1].strip()}. Mend that line") from None
-    frame.index += layout.start + 1
-    texts = [j for j, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
-    for j in texts:
-        frame[j] = plain_text(frame[j]).replace("", None)
-    if not decimal and texts:
-        cells = pd.unique(frame[texts].to_numpy(object, na_value="").ravel())
-        decimal = decimal_mark(cells) or _unproven_mark(cells, layout.sep)
-    blank = pd.isna(frame.to_numpy()).all(axis=1) if frame[0].hasnans else None
-    return frame if blank is None else frame[~blank], decimal
-
-
-def _unproven_mark(cells: Any, sep: str) -> str:
-    for cell in cells:
-        if NUMBER["."].fullmatch(cell) and ("," in cell or ("." in cell and sep == ";")):
-            raise ValueError(
-                f"in {cell!r} the mark could be a decimal one or separate thousands. "
-                'Pass decimal="." or decimal=","'
-            )
-    return "."
+def _listed(chosen: Any) -> list[Any]:
+    return [] if chosen is None else [chosen] if np.ndim(chosen) == 0 else list(chosen)

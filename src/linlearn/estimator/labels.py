@@ -51,7 +51,7 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
     if fractional and len(classes) > max(2, min(MANY_CLASSES, len(labels) // 2)):
         raise ValueError(
             f"Unknown label type: y is continuous, with {len(classes)} different values. "
-            "To predict a number, use ll.LinearRegression."
+            "To predict a number, use ll.LinearRegression; or load the table with another target=."
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(
