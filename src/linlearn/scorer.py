@@ -171,6 +171,10 @@ class LinearScorer:
         """The names of the columns that it takes, which φ may turn into other features."""
         return self.phi.input_names if self.phi else self.feature_names
 
+    @property
+    def n_inputs(self) -> int:
+        return self.phi.n_inputs if self.phi else self.W.shape[1]
+
     def rows(self, x: Any, who: str = "the scorer") -> tuple[np.ndarray, bool]:
         """Any input as a matrix of features, and whether it was one sample."""
         if self.recipe is not None:

@@ -184,8 +184,7 @@ class Model(Conventions):
 
     @property
     def n_features_in_(self) -> int:
-        scorer = self._fitted()
-        return scorer.phi.n_inputs if scorer.phi else scorer.W.shape[1]
+        return self._fitted().n_inputs
 
     @property
     def feature_names_in_(self) -> np.ndarray:

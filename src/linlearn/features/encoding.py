@@ -77,7 +77,7 @@ class Encoding:
 
     def encode(self, frame: Any, may_be_sparse: bool = True) -> Any:
         """A row of features for each row of a pandas DataFrame."""
-        positions, n = self._positions(frame), len(frame)
+        positions, n = self.positions(frame), len(frame)
         numeric = [k for k, column in enumerate(self.used) if column.levels is None]
         names = [self.used[k].name for k in numeric]
         values, has_gaps = numbers_of(frame, [positions[k] for k in numeric], names)
@@ -93,7 +93,7 @@ class Encoding:
                 entries.append((first, np.where(gaps, column.median, x)))
                 entries += [(first + 1, gaps)] * column.has_gaps
             elif column.features:
-                level = _level_numbers(column, frame.iloc[:, position])
+                level = level_numbers(column, frame.iloc[:, position])
                 entries.append((first + np.maximum(level - 1, 0), level > 0))
             first += len(column.features)
         return _assembled(entries, (n, first), may_be_sparse)
@@ -101,7 +101,7 @@ class Encoding:
     def with_new_levels(self, frame: Any) -> "Encoding":
         """The encoding that also knows the levels and the gaps of a stream's next batch."""
         grown = {}
-        for column, position in zip(self.used, self._positions(frame)):
+        for column, position in zip(self.used, self.positions(frame)):
             values, levels = frame.iloc[:, position], column.levels
             if levels is None:
                 has_gaps = bool(values.isna().any())
@@ -112,7 +112,7 @@ class Encoding:
             grown[id(column)] = replace(column, levels=levels, has_gaps=column.has_gaps or has_gaps)
         return Encoding([grown.get(id(column), column) for column in self.columns])
 
-    def _positions(self, frame: Any) -> list[int]:
+    def positions(self, frame: Any) -> list[int]:
         """Where the frame has the columns in use. Those that are left out may be there or not."""
         names, wanted = names_of(frame) or (), tuple(column.name for column in self.used)
         is_counted = are_counted(names) and not set(names) >= set(wanted)
@@ -222,7 +222,7 @@ def _level_of(text: str, column: Column) -> int | None:
     return column.numbers.get(text, column.numbers.get(plain_name(text)))
 
 
-def _level_numbers(column: Column, values: Any) -> np.ndarray:
+def level_numbers(column: Column, values: Any) -> np.ndarray:
     """0 for the baseline, and for what training never saw. A known gap comes after the levels."""
     assert column.levels
     codes, texts = texts_of(values)

@@ -3,18 +3,15 @@
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from ..core.finite import require_finite
 from ..estimator.labels import as_labels, to_signs
 from ..scorer import LinearScorer
-from ..support.checks import as_matrix
-from ..support.tagged import names_of
 from .common import (
     MARKERS,
     axes,
-    axis_name,
     colour,
     is_pipeline,
     legend,
@@ -22,13 +19,16 @@ from .common import (
     plain,
     scorer_of,
 )
+from .inputs import Inputs, has_map, inputs_of, note_gaps
+
+BREAK = np.full((1, 2), np.nan)
 
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """The samples on the regions that a model gives each class, with its mistakes ringed.
 
     Two classes also get the weight vector and the margin: where the score is ±1 for an SVM, and
-    otherwise at the nearest sample, if none is a mistake.
+    otherwise at the nearest sample, if none is a mistake. A feature map curves these lines.
 
     Args:
         model: A classifier, a `LinearScorer` or a `Step`; or a pipeline that ends in one.
@@ -37,16 +37,16 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
         ax: The axes to draw on.
     """
     scorer = None if is_pipeline(model) else scorer_of(model)
-    points = two_columns(X if scorer is None else scorer.rows(X)[0])
-    classes = model.classes_ if scorer is None else scorer.labels
-    y, ax = as_labels(y), axes(ax, (6.4, 4.4))
-    draw_samples(ax, points, y, classes)
+    inputs, classes = two_columns(scorer, X), model.classes_ if scorer is None else scorer.labels
+    ax = axes(ax, (6.4, 4.4))
+    draw_samples(ax, inputs, as_labels(y), classes)
+    points, y = inputs.values[inputs.complete], as_labels(y)[inputs.complete]
 
     def predict(rows: np.ndarray) -> np.ndarray:
         return scorer.predict(rows) if scorer else model.predict(named_like(X, rows))
 
-    grid = np.stack(np.meshgrid(np.linspace(*ax.get_xlim(), 300), np.linspace(*ax.get_ylim(), 300)))
-    member = predict(grid.reshape(2, -1).T).reshape(300, 300) == classes[:, None, None]
+    grid = _grid(ax, 300)
+    member = _over(grid, predict) == classes[:, None, None]
     tints = 0.82 + 0.18 * np.array([to_rgb(colour(k)) for k in range(len(classes))])
     frame = (*ax.get_xlim(), *ax.get_ylim())
     ax.imshow(
@@ -73,33 +73,62 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
             gid="mistakes",
             **ring,
         )
-    names = [plain(name) for name in names_of(X) or ("x0", "x1")]
-    names = [axis_name(scorer, j) for j in (0, 1)] if scorer and scorer.feature_names else names
-    ax.set(xlabel=names[0], ylabel=names[1])
     legend(ax, outside=True)
+    note_gaps(ax, inputs)
     return ax
 
 
-def two_columns(X: Any) -> np.ndarray:
-    points = as_matrix(X).astype(float)
-    if points.shape[1] != 2:
+def two_columns(scorer: LinearScorer | None, X: Any) -> Inputs:
+    inputs = inputs_of(scorer, X)
+    if len(inputs.columns) != 2:
         raise ValueError(
-            f"A boundary is drawn on 2 features, and X has {points.shape[1]}. Fit a model on two "
-            "of them, such as X[:, :2]; for pictures, see weight_maps."
+            f"A boundary is drawn on 2 features, and X has {len(inputs.columns)}. Fit a model on "
+            "two of them, such as X[:, :2]; or see weight_bars, and for pictures weight_maps."
         )
-    require_finite(points)
-    return points
+    for name in (column.name for column in inputs.columns if column.levels):
+        raise ValueError(f"A boundary needs two numbers, and {name!r} is a category. Use fit_line.")
+    return inputs
+
+
+def _grid(ax: Axes, side: int) -> np.ndarray:
+    """Points all over the axes: (2, side, side)."""
+    return np.stack(np.meshgrid(*(np.linspace(*x, side) for x in (ax.get_xlim(), ax.get_ylim()))))
+
+
+def _over(grid: np.ndarray, function: Any) -> np.ndarray:
+    """A few lines at a time, because a map may make many features of each point."""
+    parts = np.array_split(grid.reshape(2, -1).T, 20)
+    return np.concatenate([function(part) for part in parts]).reshape(grid.shape[1:])
+
+
+def level_line(ax: Axes, scorer: LinearScorer, level: float = 0.0) -> np.ndarray:
+    """Points along which the score between two classes has this value. NaN parts two pieces."""
+    if not has_map(scorer):
+        return line_across(ax, plane_weights(scorer), level)
+    grid = _grid(ax, 150)
+    scores = _over(grid, lambda points: one_row(scorer.scores(points).T))
+    pieces: Any = contour_generator(grid[0], grid[1], scores).lines(level)
+    return np.vstack([part for piece in pieces for part in (piece, BREAK)] or [BREAK])
+
+
+def plane_weights(scorer: LinearScorer) -> np.ndarray:
+    """[b, w0, w1]. The indicators of gaps, which may lie between them, are 0 on the plane."""
+    encoding = scorer.phi and scorer.phi.encoding
+    second = 2 + bool(encoding and encoding.used[0].has_gaps)
+    return one_row(scorer.weights)[[0, 1, second]]
 
 
 def dot_size(count: int) -> float:
     return float(np.clip(90 / count**0.5, 0.8, 5.5))
 
 
-def draw_samples(ax: Axes, points: np.ndarray, y: np.ndarray, classes: np.ndarray) -> None:
+def draw_samples(ax: Axes, inputs: Inputs, y: np.ndarray, classes: np.ndarray) -> None:
     """A colour and a shape for each class, in a frame that later lines do not widen."""
-    if classes is None or len(y) != len(points):
+    if classes is None or len(y) != len(inputs.values):
         raise ValueError("This plot needs a classifier, and one label for each row of X.")
     to_signs(y, classes)  # names any label that the model does not know
+    points, y = inputs.values[inputs.complete], y[inputs.complete]
+    ax.set(xlabel=plain(inputs.columns[0].name), ylabel=plain(inputs.columns[1].name))
     for k, label in enumerate(classes):
         style: Any = {"color": colour(k), "ms": dot_size(len(y)), "mew": 0, "zorder": 3}
         ax.plot(*points[y == label].T, MARKERS[k % len(MARKERS)], label=plain(label), **style)
@@ -107,6 +136,7 @@ def draw_samples(ax: Axes, points: np.ndarray, y: np.ndarray, classes: np.ndarra
     span = np.where(high > low, high - low, 1.0)
     ax.set_xlim(low[0] - 0.08 * span[0], high[0] + 0.08 * span[0])
     ax.set_ylim(low[1] - 0.08 * span[1], high[1] + 0.08 * span[1])
+    ax.locator_params(nbins=6)
     # Only on equal scales does w look perpendicular to the boundary.
     ax.set_aspect("equal" if 1 / 2 < span[0] / span[1] < 2 else "auto")
 
@@ -138,17 +168,12 @@ ARROW = {"arrowstyle": "-|>", "color": "black", "lw": 1.5, "shrinkA": 0}
 
 
 def _draw_line(ax: Axes, scorer: LinearScorer, points: np.ndarray, svm: bool, errs: bool) -> None:
-    weights = one_row(scorer.weights)
-    ax.plot(*line_across(ax, weights).T, color="black", label="boundary", gid="boundary", zorder=4)
+    ax.plot(*level_line(ax, scorer).T, color="black", label="boundary", gid="boundary", zorder=4)
     if svm or not errs:
-        level = 1.0 if svm else np.abs(points @ weights[1:] + weights[0]).min()
-        sides: Any = [
-            line_across(ax, weights, level),
-            [[np.nan] * 2],
-            line_across(ax, weights, -level),
-        ]
-        ax.plot(*np.vstack(sides).T, color="black", ls="--", lw=0.8, label="margin", gid="margin")
-    if weights[1:].any():
+        level = 1.0 if svm else np.abs(one_row(scorer.scores(points).T)).min()
+        sides = np.vstack([level_line(ax, scorer, level), BREAK, level_line(ax, scorer, -level)])
+        ax.plot(*sides.T, color="black", ls="--", lw=0.8, label="margin", gid="margin")
+    if not has_map(scorer) and (weights := plane_weights(scorer))[1:].any():
         tail, tip = weight_arrow(ax, weights)
         ax.annotate("", tip, tail, arrowprops=ARROW, gid="w", zorder=5)
         ax.annotate("w", tip + (tip - tail) / 5, ha="center", va="center", weight="bold", zorder=5)

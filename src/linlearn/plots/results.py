@@ -9,43 +9,74 @@ from matplotlib.ticker import AutoLocator
 from ..estimator.labels import as_labels, to_signs
 from ..support.checks import as_numbers
 from .boundary import dot_size
-from .common import axes, axis_name, colour, is_pipeline, legend, named_like, plain, scorer_of
+from .common import axes, colour, is_pipeline, legend, named_like, plain, scorer_of
+from .inputs import inputs_of, note_gaps
 
 
 def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
-    """The samples of one feature, and the model's line; or a pipeline's curve.
+    """The samples of one feature, and the model's line or curve; with a category, each level's.
 
     For a classifier of two classes, the curve is the second's probability, or else its prediction.
     """
-    classes = getattr(model, "classes_", None) if is_pipeline(model) else scorer_of(model).labels
+    scorer = None if is_pipeline(model) else scorer_of(model)
+    classes = getattr(model, "classes_", None) if scorer is None else scorer.labels
     if classes is not None and len(classes) > 2:
         raise ValueError(f"fit_line draws two classes, and this model has {len(classes)}.")
-    x = as_numbers(X, "X")
+    inputs = inputs_of(scorer, X)
     y = np.ravel(as_numbers(y, "y") if classes is None else to_signs(as_labels(y), classes) > 0)
-    if x.shape != (len(y), 1):
+    numeric = [j for j, column in enumerate(inputs.columns) if not column.levels]
+    if len(numeric) != 1 or len(inputs.columns) > 2 or len(inputs.values) != len(y):
         raise ValueError(
-            f"fit_line draws one feature and one output, and X has shape {x.shape}. "
-            "For more, use predicted_against_true."
+            "fit_line draws one feature and one output, and X has shape "
+            f"{len(inputs.values), len(inputs.columns)}. For more, use predicted_against_true."
         )
-    grid, names = np.linspace(x.min(), x.max(), 200)[:, None], ["x", "y"]
-    if is_pipeline(model):
-        predictor, rows = model, named_like(X, grid)
+    values, y, name = (
+        inputs.values[inputs.complete],
+        y[inputs.complete],
+        inputs.columns[numeric[0]].name,
+    )
+    x, ax = values[:, numeric[0]], axes(ax)
+    grid = np.linspace(x.min(), x.max(), 200)
+    dots: Any = {"ms": dot_size(len(y)), "mew": 0}
+    label = (
+        "fit"
+        if classes is None
+        else "probability"
+        if hasattr(model, "predict_proba")
+        else "prediction"
+    )
+
+    def fitted(rows: Any) -> np.ndarray:
+        if label == "probability":
+            return model.predict_proba(rows)[:, 1]
+        predicted = (scorer or model).predict(rows)
+        return predicted if classes is None else predicted == classes[1]
+
+    if len(inputs.columns) == 1:
+        rows = grid[:, None] if scorer else named_like(X, grid[:, None])
+        ax.plot(x, y, "o", color=colour(0), label="samples", **dots)
+        ax.plot(grid, fitted(rows), color=colour(5), lw=2, label=label, gid="fit")
     else:
-        predictor, rows = scorer_of(model), grid
-        names = [axis_name(predictor, 0), plain(predictor.score_names[0])]
-    label, fitted = "fit", predictor.predict(rows)
-    if classes is not None and hasattr(model, "predict_proba"):
-        label, fitted = "probability", model.predict_proba(rows)[:, 1]
-        names[1] = plain(f"probability of {classes[1]}")
-    elif classes is not None:
-        label, fitted, names[1] = "prediction", fitted == classes[1], "class"
-    ax = axes(ax)
-    ax.plot(x, y, "o", color=colour(0), ms=dot_size(len(y)), mew=0, label="samples")
-    ax.plot(grid, fitted, color=colour(5), lw=2, label=label, gid="fit")
-    if classes is not None and label == "prediction":
-        ax.set_yticks([0, 1], [plain(each) for each in classes])
-    ax.set(xlabel=names[0], ylabel=names[1])
+        category = inputs.columns[1 - numeric[0]]
+        for k, level in enumerate(category.levels or []):
+            own, curve = values[:, 1 - numeric[0]] == k, fitted({name: grid, category.name: level})
+            ax.plot(x[own], y[own], "o", color=colour(k), alpha=0.6, **dots)
+            ax.plot(
+                grid,
+                curve,
+                color=colour(k),
+                lw=2,
+                label=plain(f"{category.name}={level}"),
+                gid="fit",
+            )
+    output = scorer.score_names[0] if scorer else "y"
+    if classes is not None:
+        output = f"probability of {classes[1]}" if label == "probability" else "class"
+        if label == "prediction":
+            ax.set_yticks([0, 1], [plain(each) for each in classes])
+    ax.set(xlabel=plain(name), ylabel=plain(output))
     legend(ax)
+    note_gaps(ax, inputs)
     return ax
 
 
