@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..support.tagged import is_table
+from .preview import as_html
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,3 +84,6 @@ class Dataset:
     def __repr__(self) -> str:
         skipped = f", {len(self.skipped)} skipped" if self.skipped else ""
         return f"Dataset({len(self):,} samples, {self.X.shape[1]:,} features{skipped})"
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
