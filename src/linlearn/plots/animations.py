@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..estimator.labels import as_labels
-from ..features.vectors import vector_to_image
 from ..regression import normal_equations
-from .boundary import ARROW, draw_samples, line_across, two_columns, weight_arrow
-from .common import axes, axis_name, colour, legend, panels, path_of, plain, watch
+from .boundary import ARROW, draw_samples, level_line, plane_weights, two_columns, weight_arrow
+from .common import axes, colour, legend, panels, path_of, plain, watch
+from .feature_pictures import Size, as_pictures, part_shown
 from .film import Film
-from .pixels import Size, colour_limit, signed_picture, signed_pixels, size_of
+from .inputs import has_map, note_gaps
+from .pixels import colour_limit, signed_picture, signed_pixels
 from .results import fit_line
 from .surface import draw_contours, least_squares_of, on_plane
 
@@ -23,28 +24,29 @@ def animate_perceptron(
     model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Axes | None = None
 ) -> Film:
     """The boundary between two classes, moved by one mistake at a time. The mistake is lit."""
-    points = two_columns(X)
     steps, _ = watch(model, X, y, init, frames)
-    scorer = steps[0].scorer
+    inputs = two_columns(scorer := steps[0].scorer, X)
     if len(scorer.W) != 1:
         raise ValueError("This animation shows one line, so y must have two classes.")
     ax = axes(ax, (6.2, 4.2))
-    draw_samples(ax, points, as_labels(y), scorer.labels)
+    draw_samples(ax, inputs, as_labels(y), scorer.labels)
     (old,) = ax.plot([], [], color="0.55", ls="--", lw=1, label="before", gid="before")
     (new,) = ax.plot([], [], color="black", lw=2, label="after", gid="boundary")
     ring: Any = {"ms": 15, "mfc": "none", "mec": colour(5), "mew": 2.5, "zorder": 4}
     lit = "the update's sample" if getattr(model, "rule", None) else "the mistake"
     (guilty,) = ax.plot([], [], "o", label=lit, gid="mistake", **ring)
     arrow = ax.annotate("", (0, 0), (0, 0), arrowprops=ARROW, in_layout=False)
-    ax.set(xlabel=axis_name(scorer, 0), ylabel=axis_name(scorer, 1))
+    arrow.set_visible(not has_map(scorer))
     legend(ax, outside=True)
+    note_gaps(ax, inputs)
 
     def draw(k: int) -> list[Any]:
         step: Any = steps[k]
-        old.set_data(*line_across(ax, step.before[0]).T)
-        new.set_data(*line_across(ax, step.weights[0]).T)
-        guilty.set_data(*points[[] if step.rows is None else step.rows].T)
-        arrow.xyann, arrow.xy = map(tuple, weight_arrow(ax, step.weights[0]))
+        old.set_data(*level_line(ax, scorer.with_weights(step.before)).T)
+        new.set_data(*level_line(ax, step.scorer).T)
+        guilty.set_data(*inputs.values[[] if step.rows is None else step.rows].T)
+        if arrow.get_visible():
+            arrow.xyann, arrow.xy = map(tuple, weight_arrow(ax, plane_weights(step.scorer)))
         ax.title.set_text(f"update {step.number:,}, epoch {step.epoch:,}")
         return [old, new, guilty, arrow, ax.title]
 
@@ -61,6 +63,8 @@ def animate_descent(
     numbers = [0, *(step.number for step in steps)]
     left, right = panels(ax, 2, side=3.6)
     fit_line(scorer.with_weights(normal_equations(problem)), X, y, ax=right)
+    if len(right.lines) > 2:
+        raise ValueError("This animation shows one line, so X must be one column of numbers.")
     line = right.lines[-1]
     right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
     draw_contours(left, scorer, problem, path[:3] if diverged else path)
@@ -92,19 +96,18 @@ def animate_weights(
     Each frame has its own colour scale, because the weights grow as they learn.
     """
     steps, _ = watch(model, X, y, init, frames - 1)
-    scorer, size = steps[0].scorer, size_of(steps[0].scorer, size)
-    path = path_of(steps)
+    scorer, path = steps[0].scorer, path_of(steps)
     numbers, grid = [0, *(step.number for step in steps)], panels(ax, len(scorer.W), side=1.3)
-    images = [signed_picture(p, m, 1.0) for p, m in zip(grid, vector_to_image(scorer.W, size))]
+    images = [signed_picture(p, m, 1.0) for p, m in zip(grid, as_pictures(scorer, scorer.W, size))]
     for panel, name in zip(grid, scorer.score_names):
         panel.set_title(plain(name), fontsize="medium")
     title = grid[0].figure.suptitle("step")
 
     def draw(k: int) -> list[Any]:
-        maps = vector_to_image(path[k][:, 1:], size)
+        maps = as_pictures(scorer, path[k][:, 1:], size)
         for image, values in zip(images, maps / colour_limit(maps)):
             image.set_data(signed_pixels(values, 1.0))
-        title.set_text(f"step {numbers[k]:,}")
+        title.set_text(f"step {numbers[k]:,} {part_shown(scorer)}".strip())
         return [*images, *(edge for panel in grid for edge in panel.spines.values()), title]
 
     return Film(grid[0].figure, draw, len(path))
