@@ -36,6 +36,11 @@ with tempfile.TemporaryDirectory() as scratch:
     ll.plots.weight_maps(model)
     save(args.out, "colour-weights.png")
 
+    model = ll.LogisticRegression(feature_map=ll.HOG() + ll.ColorHistogram()).fit(train.X, train.y)
+    print(f"With edges and colours in place of pixels: {model.score(test.X, test.y):.0%} right.")
+    ll.plots.weight_maps(model)
+    save(args.out, "edge-weights.png")
+
     ll.save(model, args.out / "photos.npz")
     loaded = ll.load(args.out / "photos.npz")
     picture = args.picture or test.paths[0]

@@ -66,7 +66,9 @@ if args.folder:
     train, test = (ll.datasets.load_table(args.folder / name) for name in ("in.dta", "out.dta"))
     for decay in (0, 0.001, 0.1, 1000):
         # The book adds λ‖w‖² to the summed error and penalises the constant too, so l2 = 2λ/N.
-        model = ll.LinearRegression(l2=2 * decay / len(train), fit_intercept=False)
-        model.fit(features(train.X), train.y)
-        wrong = [np.sum(np.sign(model.predict(features(d.X))) != d.y) for d in (train, test)]
+        model = ll.LinearRegression(
+            l2=2 * decay / len(train), fit_intercept=False, feature_map=features
+        )
+        model.fit(train.X, train.y)
+        wrong = [np.sum(np.sign(model.predict(d.X)) != d.y) for d in (train, test)]
         print(f"weight decay, λ = {decay}: {wrong[0]} of {len(train)}, {wrong[1]} of {len(test)}")

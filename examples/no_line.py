@@ -3,8 +3,6 @@
 import warnings
 
 from common import arguments, row_of_axes, save
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
 
 import linlearn as ll
 
@@ -22,7 +20,7 @@ save(out, "pocket.png")
 xor = ll.datasets.make_xor(100)
 models = {
     "XOR: the pocket's line": ll.Perceptron(keep="pocket"),
-    "with x0², x0·x1 and x1²": make_pipeline(PolynomialFeatures(2), ll.Perceptron()),
+    "with x0², x0·x1 and x1²": ll.Perceptron(feature_map=ll.Polynomial(2)),
 }
 for ax, (name, model) in zip(row_of_axes(2, 5.2), models.items()):
     print(f"{name}: {model.fit(xor.X, xor.y).score(xor.X, xor.y):.0%} right")

@@ -29,7 +29,8 @@ FIGURES = {
     "softmax_and_svm": "losses.png mistakes.png weights.gif",
     "overfitting": "overfitting.png",
     "own_loss": "own-loss.png",
-    "animals": "confusion.png photos.npz",
+    "animals": "confusion.png edge-weights.png photos.npz",
+    "table": "table.png table-weights.png table.npz",
     "learning_from_data": "",
 }
 DECAY = "".join(
@@ -46,6 +47,9 @@ def desk(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         Image.new("RGB", (40, 30), (60 * shade, 0, 0)).save(f"{name}.jpg")
     (tmp_path / "sales.csv").write_text("TV,radio,sales\n0,0,3\n100,0,8\n0,10,5\n100,10,10\n")
+    (tmp_path / "costs.csv").write_text(
+        "id,age,smoker,cost\n71,20,yes,34\n23,30,no,9\n58,40,yes,38\n12,50,no,13\n94,,no,12\n"
+    )
     return tmp_path
 
 
@@ -60,7 +64,7 @@ def example(desk, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.filterwarnings("ignore:The perceptron has not separated")
+@pytest.mark.filterwarnings("ignore:The perceptron has not separated", "ignore:Left out of")
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
 )
@@ -103,6 +107,7 @@ def test_an_example_saves_its_figures(name, example, desk):
         ("score_picture", ["beagle.png"], "dog:   7963.93"),
         ("perceptron_digits", ["mnist"], "2,091 of 2,115"),
         ("crop_yields", ["tables/Advertising.csv"], "Sales = 0.04576·TV + 0.1885·Radio"),
+        ("table", ["tables/insurance.csv"], "·smoker=yes"),
         ("animals", ["animals", "beagle.png"], "predicted  cats  dogs  panda"),
         (
             "learning_from_data",
