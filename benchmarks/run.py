@@ -10,6 +10,7 @@ import sys
 import warnings
 
 import calls
+import features
 import training
 
 GROUPS = {
@@ -22,6 +23,7 @@ GROUPS = {
         training.tiny,
         training.shapes,
         training.scaling,
+        features.features,
         calls.predictions,
         calls.streams,
         calls.files,
