@@ -28,7 +28,8 @@ def blocks_of(X: Any, beside: int = 0, size: int = BLOCK_SIZE) -> list[slice]:
     """Blocks of the numbers that X really holds, with so many more `beside` each row."""
     if is_sparse(X):
         width = stored(X) // max(len(X), 1) + 1
-        return row_blocks(len(X), width + beside, max(size, SPARSE_BLOCK * X.shape[1]))
+        blocks = row_blocks(len(X), width + beside, max(size, SPARSE_BLOCK * X.shape[1]))
+        return blocks if len(blocks) >= WORTH_THREADS else [slice(0, len(X))]
     return row_blocks(len(X), X.shape[1] + beside, size)
 
 

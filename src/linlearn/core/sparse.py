@@ -28,6 +28,8 @@ class SparseRows:
         """Rows, or rows and columns. A single row or column comes as a plain vector."""
         if isinstance(key, slice) and key.step is None:
             start, stop, _ = key.indices(len(self))
+            if stop - start == len(self):
+                return self
             starts = self.csr.indptr[start : stop + 1]
             own = slice(starts[0], starts[-1])
             arrays = self.csr.data[own], self.csr.indices[own], starts - starts[0]

@@ -15,37 +15,35 @@ from .maps import Columns, FeatureMap, by_blocks
 
 # L2-Hys: a block is scaled to length 1, its values are capped, and it is scaled again.
 CAP, EPSILON = 0.2, 1e-5
+ON_AN_EDGE = 1e-12  # an angle such as 90° belongs to the bin that it begins, despite rounding
 
 
 def gradients(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's slope downwards and rightwards, in the channel where it is steepest."""
+    """Each pixel's gradient as an angle and a length, in the channel where it is steepest."""
     exact = np.result_type(pictures, np.float32)  # bytes would overflow
     best_down, best_right, steepest = np.zeros((3, *pictures.shape[:3]), exact)
+    down, right = np.zeros((2, *steepest.shape), exact)  # at the border they stay zero
     for channel in np.moveaxis(pictures, -1, 0).astype(exact, order="C"):
-        down, right = np.zeros((2, *channel.shape), exact)
-        down[:, 1:-1] = channel[:, 2:] - channel[:, :-2]
-        right[:, :, 1:-1] = channel[:, :, 2:] - channel[:, :, :-2]
+        np.subtract(channel[:, 2:], channel[:, :-2], out=down[:, 1:-1])
+        np.subtract(channel[:, :, 2:], channel[:, :, :-2], out=right[:, :, 1:-1])
         steepness = down**2 + right**2
         wins = (steepness > steepest).astype(exact)  # multiplying by it is quicker than np.where
-        best_down = wins * down + (1 - wins) * best_down
-        best_right = wins * right + (1 - wins) * best_right
+        loses = 1 - wins
+        best_down, best_right = wins * down + loses * best_down, wins * right + loses * best_right
         steepest = np.maximum(steepest, steepness)
-    return best_down.astype(np.float64), best_right.astype(np.float64)
+    return np.arctan2(best_down, best_right, dtype=np.float64), np.sqrt(steepest, dtype=np.float64)
 
 
 def cell_histograms(pictures: np.ndarray, cell: int, orientations: int) -> np.ndarray:
-    """Each pixel's gradient votes for its direction, from 0° to 180°, by its length."""
+    """Each pixel's gradient votes for its direction, by its length. Opposite directions are one."""
     n, rows, columns = len(pictures), pictures.shape[1] // cell, pictures.shape[2] // cell
-    down, right = (slope[:, : rows * cell, : columns * cell] for slope in gradients(pictures))
-    degrees = np.degrees(np.arctan2(down, right))  # from −180 to 180
-    direction = ((degrees + 180) / (180 / orientations)).astype(np.intp)
-    direction -= direction // orientations * orientations  # an edge has no front and back
-    cells = np.arange(n * rows * columns).reshape(n, rows, columns)
-    places = orientations * cells.repeat(cell, axis=1).repeat(cell, axis=2) + direction
-    votes = np.bincount(
-        places.ravel(), np.sqrt(down**2 + right**2).ravel(), cells.size * orientations
-    )
-    return votes.reshape(n, rows, columns, orientations) / cell**2
+    angle, length = (each[:, : rows * cell, : columns * cell] for each in gradients(pictures))
+    # Angles from −180° to 180° fill two rounds of the bins, and 180° itself begins a third.
+    direction = (angle * (orientations / np.pi) + (orientations + ON_AN_EDGE)).astype(np.intp)
+    cells, bins = np.arange(n * rows * columns).reshape(n, rows, columns), 3 * orientations
+    direction += (bins * cells).repeat(cell, axis=2).repeat(cell, axis=1)
+    votes = np.bincount(direction.ravel(), length.ravel(), cells.size * bins)
+    return votes.reshape(n, rows, columns, 3, orientations).sum(axis=3) / cell**2
 
 
 def normalised_blocks(cells: np.ndarray, side: int) -> np.ndarray:
