@@ -116,6 +116,8 @@ def test_an_unseen_level_is_the_baseline_and_is_warned_of(model):
     rows = pd.DataFrame({"age": 30, "smoker": False, "town": ["Kiel", "Bonn"]})
     with pytest.warns(UserWarning, match="'town' holds 'Kiel'.*baseline, 'Bonn'"):
         assert_allclose(model.predict(rows), [37, 37])
+    with pytest.warns(UserWarning, match="'town' holds 'Kiel'"):
+        model.fit(FRAME.assign(town="Bonn"), Y).predict(rows)
 
 
 def test_an_unseen_gap_is_the_median_or_the_baseline():

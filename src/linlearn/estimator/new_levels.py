@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..core.moments import EPS, Moments
-from ..features.frames import as_frame, is_labelled
+from ..features.frames import Table, as_frame, is_labelled
 from ..scorer import LinearScorer
 from ..training.history import History
 from ..training.state import ColumnHistory, PerceptronState, RuleMemory, State
@@ -18,7 +18,7 @@ def follow_levels(X: Any, scorer: LinearScorer, state: State, history: History) 
     encoding = scorer.phi and scorer.phi.encoding
     if not encoding or (encoding.changes_nothing and not is_labelled(X)):
         return scorer
-    grown = encoding.with_new_levels(as_frame(X)[0])
+    grown = encoding.with_new_levels(Table(as_frame(X)[0]))
     pairs = list(zip(encoding.used, grown.used))
     if scorer.phi.feature_map:  # its features are fixed; a new gap is only filled
         for old, new in pairs:

@@ -18,9 +18,9 @@ from ..core.sparse import as_sparse_rows
 from ..core.spread import sample_of_rows
 from ..support.equations import number, shortened
 from ..support.errors import warn
-from ..support.tagged import are_counted, column_order, names_of, plain_name
+from ..support.tagged import are_counted, column_order, plain_name
 from .column_kinds import why_not_categories
-from .frames import as_text, numbers_of, texts_of
+from .frames import Table, as_text
 from .limits import require_room
 
 TRUTH = ["False", "True"]
@@ -75,12 +75,10 @@ class Encoding:
         """Whether the training table was all numbers, with no gaps."""
         return not any(c.levels is not None or c.has_gaps or c.left_out for c in self.columns)
 
-    def encode(self, frame: Any, may_be_sparse: bool = True) -> Any:
-        """A row of features for each row of a pandas DataFrame."""
-        positions, n = self.positions(frame), len(frame)
-        numeric = [k for k, column in enumerate(self.used) if column.levels is None]
-        names = [self.used[k].name for k in numeric]
-        values, has_gaps = numbers_of(frame, [positions[k] for k in numeric], names)
+    def encode(self, table: Table, may_be_sparse: bool = True) -> Any:
+        """A row of features for each row of the table."""
+        positions, n = self.positions(table), len(table.frame)
+        values, has_gaps = table.numbers([j for j, c in zip(positions, self.used) if not c.levels])
         if self.changes_nothing and not has_gaps.any():
             return values
 
@@ -92,29 +90,28 @@ class Encoding:
                 gaps = np.isnan(x := next(numbers))
                 entries.append((first, np.where(gaps, column.median, x)))
                 entries += [(first + 1, gaps)] * column.has_gaps
-            elif column.features:
-                level = level_numbers(column, frame.iloc[:, position])
-                entries.append((first + np.maximum(level - 1, 0), level > 0))
+            else:
+                level = level_numbers(column, *table.texts(position))
+                entries += [(first + np.maximum(level - 1, 0), level > 0)] * bool(column.features)
             first += len(column.features)
         return _assembled(entries, (n, first), may_be_sparse)
 
-    def with_new_levels(self, frame: Any) -> "Encoding":
+    def with_new_levels(self, table: Table) -> "Encoding":
         """The encoding that also knows the levels and the gaps of a stream's next batch."""
         grown = {}
-        for column, position in zip(self.used, self.positions(frame)):
-            values, levels = frame.iloc[:, position], column.levels
-            if levels is None:
-                has_gaps = bool(values.isna().any())
+        for column, position in zip(self.used, self.positions(table)):
+            if (levels := column.levels) is None:
+                has_gaps = bool(table.numbers([position])[1].item())
             else:
-                codes, texts = texts_of(values)
+                codes, texts = table.texts(position)
                 new = {text for text in texts if text and _level_of(text, column) is None}
                 levels, has_gaps = levels + sorted(new), _filled(codes, texts) < len(codes)
             grown[id(column)] = replace(column, levels=levels, has_gaps=column.has_gaps or has_gaps)
         return Encoding([grown.get(id(column), column) for column in self.columns])
 
-    def positions(self, frame: Any) -> list[int]:
-        """Where the frame has the columns in use. Those that are left out may be there or not."""
-        names, wanted = names_of(frame) or (), tuple(column.name for column in self.used)
+    def positions(self, table: Table) -> list[int]:
+        """Where the table has the columns in use. Those that are left out may be there or not."""
+        names, wanted = table.names, tuple(column.name for column in self.used)
         is_counted = are_counted(names) and not set(names) >= set(wanted)
         if len(names) == len(self.columns) and (is_counted or names == self.names):
             return [j for j, column in enumerate(self.columns) if not column.left_out]
@@ -148,22 +145,20 @@ class Encoding:
         return [f"{title}: {shortened(items)}" for title, items in parts.items() if items]
 
 
-def learn_encoding(frame: Any, is_stream: bool) -> Encoding:
+def learn_encoding(table: Table, is_stream: bool) -> Encoding:
     """A stream keeps the declared categories that its first batch lacks."""
-    names = names_of(frame) or ()
-    numeric = [j for j, dtype in enumerate(frame.dtypes) if _holds_numbers(frame, j, dtype)]
-    values, has_gaps = numbers_of(frame, numeric, [names[j] for j in numeric])
+    names, n = table.names, len(table.frame)
+    numeric = [j for j, dtype in enumerate(table.frame.dtypes) if _holds_numbers(table, j, dtype)]
+    values, has_gaps = table.numbers(numeric)
     # A column with no gaps may never need its median, so a sample of the rows is enough.
-    medians = np.median(values[sample_of_rows(len(frame), None, len(frame))], axis=0).tolist()
+    medians = np.median(values[sample_of_rows(n, None, n)], axis=0).tolist()
     found = {j: Column(names[j], median=median) for j, median in zip(numeric, medians)}
     for k in np.flatnonzero(has_gaps):
         known, name = values[~np.isnan(values[:, k]), k], names[numeric[k]]
         found[numeric[k]] = Column(name, left_out="empty")
         if len(known):
             found[numeric[k]] = Column(name, median=float(np.median(known)), has_gaps=True)
-    encoding = Encoding(
-        [found.get(j) or _category(x, frame.iloc[:, j], is_stream) for j, x in enumerate(names)]
-    )
+    encoding = Encoding([found.get(j) or _category(table, j, is_stream) for j in range(len(names))])
     reasons = [
         f"Column {column.name!r} is left out ({column.left_out}). {CURES[column.left_out]}"
         for column in encoding.columns
@@ -176,22 +171,21 @@ def learn_encoding(frame: Any, is_stream: bool) -> Encoding:
     return encoding
 
 
-def _holds_numbers(frame: Any, position: int, dtype: Any) -> bool:
+def _holds_numbers(table: Table, position: int, dtype: Any) -> bool:
     from pandas.api.types import infer_dtype
 
-    return dtype.kind in "iufc" or (
-        dtype == "O" and infer_dtype(frame.iloc[:, position]) in NUMBERS
-    )
+    return dtype.kind in "iufc" or (dtype == "O" and infer_dtype(table.column(position)) in NUMBERS)
 
 
-def _category(name: str, values: Any, is_stream: bool) -> Column:
+def _category(table: Table, position: int, is_stream: bool) -> Column:
     from pandas.api.types import infer_dtype
 
+    name, values = table.names[position], table.column(position)
     kind = infer_dtype(values)
     if kind in TIMES:
         return Column(name, left_out="dates")
     try:
-        codes, texts = texts_of(values)
+        codes, texts = table.texts(position)
     except (TypeError, NotImplementedError):  # lists and the like
         return Column(name, left_out="nested")
     seen, filled = set(texts) - {""}, _filled(codes, texts)
@@ -222,10 +216,9 @@ def _level_of(text: str, column: Column) -> int | None:
     return column.numbers.get(text, column.numbers.get(plain_name(text)))
 
 
-def level_numbers(column: Column, values: Any) -> np.ndarray:
+def level_numbers(column: Column, codes: np.ndarray, texts: list[str]) -> np.ndarray:
     """0 for the baseline, and for what training never saw. A known gap comes after the levels."""
     assert column.levels
-    codes, texts = texts_of(values)
     found = [_level_of(text, column) for text in texts]
     if unseen := [text for text, level in zip(texts, found) if level is None and text]:
         warn(

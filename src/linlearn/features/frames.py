@@ -59,8 +59,29 @@ def _from_polars(column: Any) -> Any:
     return column.to_list() if column.dtype.is_nested() else column.to_numpy()
 
 
-def numbers_of(frame: Any, positions: list[int], names: Sequence[str]) -> tuple[Any, np.ndarray]:
-    """These columns as one array, and which of them have gaps. Others' types cost it nothing."""
+class Table:
+    """A pandas DataFrame whose columns are read once, though `fit` both learns and encodes them."""
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.names = frame, names_of(frame) or ()
+        self._read: dict[int | tuple[int, ...], Any] = {}
+
+    def column(self, position: int) -> Any:
+        return self.frame.iloc[:, position]
+
+    def numbers(self, positions: list[int]) -> tuple[Any, np.ndarray]:
+        if (key := tuple(positions)) not in self._read:
+            self._read[key] = _numbers_of(self.frame, positions, [self.names[j] for j in positions])
+        return self._read[key]
+
+    def texts(self, position: int) -> tuple[np.ndarray, list[str]]:
+        if position not in self._read:
+            self._read[position] = texts_of(self.column(position))
+        return self._read[position]
+
+
+def _numbers_of(frame: Any, positions: list[int], names: Sequence[str]) -> tuple[Any, np.ndarray]:
+    """These columns as one array, and which of them have gaps."""
     part = frame if positions == list(range(frame.shape[1])) else frame.take(positions, axis=1)
     try:
         values = as_numbers(part, "X")

@@ -8,7 +8,7 @@ from ..core.finite import require_finite
 from ..support.checks import as_matrix, as_rows, as_sample_weights, with_mean_one
 from ..support.tagged import is_table, names_of
 from .encoding import Encoding, learn_encoding
-from .frames import as_frame, is_labelled
+from .frames import Table, as_frame, is_labelled
 from .maps import Columns, FeatureMap, unfitted
 
 
@@ -25,7 +25,7 @@ class Phi:
         """φ of each row, and whether x was a single row."""
         if self.encoding and (is_labelled(x) or not self.encoding.changes_nothing):
             frame, single = as_frame(x)
-            X = as_matrix(self.encoding.encode(frame, may_be_sparse=not self.feature_map))
+            X = as_matrix(self.encoding.encode(Table(frame), may_be_sparse=not self.feature_map))
         else:
             X, single = as_rows(x, self.input_names, self.n_inputs, who)
         if self.feature_map:
@@ -42,9 +42,9 @@ def learn_phi(X: Any, setting: Any, sample_weight: Any, is_stream: bool) -> tupl
     names, encoding = names_of(X), None
     feature_map = None if setting is None else unfitted(setting)
     if is_table(X) and all(X.shape):
-        frame = as_frame(X)[0]
-        encoding = learn_encoding(frame, is_stream)
-        matrix = encoding.encode(frame, may_be_sparse=not feature_map)
+        table = Table(as_frame(X)[0])
+        encoding = learn_encoding(table, is_stream)
+        matrix = encoding.encode(table, may_be_sparse=not feature_map)
     else:
         matrix = as_matrix(X)
     if not (encoding or feature_map):

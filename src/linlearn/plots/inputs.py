@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ..core.finite import require_finite
 from ..core.sparse import dense
 from ..features.encoding import Column, level_numbers
-from ..features.frames import as_frame, numbers_of
+from ..features.frames import Table, as_frame
 from ..scorer import LinearScorer
 from ..support.checks import as_matrix, as_rows
 from ..support.equations import counted, feature_name
@@ -30,12 +30,12 @@ class Inputs(NamedTuple):
 def inputs_of(scorer: LinearScorer | None, X: Any) -> Inputs:
     """With no scorer, as for a pipeline, X is taken as it is. Only two columns get values."""
     if scorer and scorer.phi and (encoding := scorer.phi.encoding):
-        frame = as_frame(X)[0]
+        table = Table(as_frame(X)[0])
         values = [
-            np.where(frame.iloc[:, j].isna(), np.nan, level_numbers(column, frame.iloc[:, j]))
+            np.where(table.column(j).isna(), np.nan, level_numbers(column, *table.texts(j)))
             if column.levels
-            else numbers_of(frame, [j], [column.name])[0][:, 0]
-            for column, j in zip(encoding.used[:MAX_COLUMNS], encoding.positions(frame))
+            else table.numbers([j])[0][:, 0]
+            for column, j in zip(encoding.used[:MAX_COLUMNS], encoding.positions(table))
         ]
         return Inputs(encoding.used, np.column_stack(values).astype(float))
     names = (scorer and scorer.input_names) or names_of(X)

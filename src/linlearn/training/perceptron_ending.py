@@ -90,7 +90,7 @@ def _advice(objective: Objective, names: Sequence[str] | None, cyclic: bool) -> 
     if len(varying := np.flatnonzero(share)):
         small, large = (varying[end(spread[varying])] for end in (np.argmin, np.argmax))
         far = varying[np.argmax(np.abs(median[varying]) / spread[varying])]
-        cure = "which slows the rule: pass feature_map=ll.Standardize()."
+        cure = "which slows the rule: use feature_map=ll.Standardize(), or a StandardScaler."
         if spread[large] > UNEVEN * spread[small]:
             causes.append(
                 f"The columns differ widely in scale ({feature_name(names, large)} varies by about "
