@@ -40,12 +40,12 @@ def measure_spread(
     def fill(columns: slice | np.ndarray) -> tuple[()]:
         values = dense(sample[:, columns]).T.astype(np.float64, order="C")
         values.sort()
-        median[columns] = middle = _middle(values, np.zeros(len(values), int))
-        values -= middle[:, None]
+        median[columns] = centre = middle(values)
+        values -= centre[:, None]
         distances = np.abs(values, out=values)
         distances.sort()
-        same = (distances <= ROUNDING * np.abs(middle)[:, None]).sum(axis=1)
-        spread[columns], share[columns] = _middle(distances, same), 1 - same / len(sample)
+        same = (distances <= ROUNDING * np.abs(centre)[:, None]).sum(axis=1)
+        spread[columns], share[columns] = middle(distances, same), 1 - same / len(sample)
         return ()
 
     sum_over(bands, fill)
@@ -54,7 +54,7 @@ def measure_spread(
     return median, spread, share
 
 
-def _middle(ordered: np.ndarray, skipped: np.ndarray) -> np.ndarray:
+def middle(ordered: np.ndarray, skipped: np.ndarray | int = 0) -> np.ndarray:
     """The median of each sorted row, leaving out its first `skipped` values."""
     each, last = np.arange(len(ordered)), ordered.shape[1] - 1
     ends = np.minimum(skipped, last) + last

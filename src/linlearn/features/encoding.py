@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..core.sparse import as_sparse_rows
-from ..core.spread import sample_of_rows
+from ..core.spread import middle, sample_of_rows
 from ..support.equations import number, shortened
 from ..support.errors import warn
 from ..support.tagged import are_counted, column_order, plain_name
@@ -78,7 +78,7 @@ class Encoding:
     def encode(self, table: Table, may_be_sparse: bool = True) -> Any:
         """A row of features for each row of the table."""
         positions, n = self.positions(table), len(table.frame)
-        values, has_gaps = table.numbers([j for j, c in zip(positions, self.used) if not c.levels])
+        values, has_gaps = self._numbers(table, positions)
         if self.changes_nothing and not has_gaps.any():
             return values
 
@@ -98,16 +98,21 @@ class Encoding:
 
     def with_new_levels(self, table: Table) -> "Encoding":
         """The encoding that also knows the levels and the gaps of a stream's next batch."""
-        grown = {}
-        for column, position in zip(self.used, self.positions(table)):
-            if (levels := column.levels) is None:
-                has_gaps = bool(table.numbers([position])[1].item())
-            else:
-                codes, texts = table.texts(position)
-                new = {text for text in texts if text and _level_of(text, column) is None}
-                levels, has_gaps = levels + sorted(new), _filled(codes, texts) < len(codes)
-            grown[id(column)] = replace(column, levels=levels, has_gaps=column.has_gaps or has_gaps)
-        return Encoding([grown.get(id(column), column) for column in self.columns])
+        columns, positions = list(self.columns), self.positions(table)
+        has_gaps = iter(self._numbers(table, positions)[1].tolist())
+        for k, position in zip((k for k, c in enumerate(columns) if not c.left_out), positions):
+            column = columns[k]
+            if column.levels is None:
+                columns[k] = replace(column, has_gaps=True) if next(has_gaps) else column
+                continue
+            codes, texts = table.texts(position)
+            new = {text for text in texts if text and _level_of(text, column) is None}
+            gaps = column.has_gaps or _filled(codes, texts) < len(codes)
+            columns[k] = replace(column, levels=column.levels + sorted(new), has_gaps=gaps)
+        return Encoding(columns)
+
+    def _numbers(self, table: Table, positions: list[int]) -> tuple[Any, np.ndarray]:
+        return table.numbers([j for j, column in zip(positions, self.used) if not column.levels])
 
     def positions(self, table: Table) -> list[int]:
         """Where the table has the columns in use. Those that are left out may be there or not."""
@@ -151,7 +156,8 @@ def learn_encoding(table: Table, is_stream: bool) -> Encoding:
     numeric = [j for j, dtype in enumerate(table.frame.dtypes) if _holds_numbers(table, j, dtype)]
     values, has_gaps = table.numbers(numeric)
     # A column with no gaps may never need its median, so a sample of the rows is enough.
-    medians = np.median(values[sample_of_rows(n, None, n)], axis=0).tolist()
+    sample = np.sort(values[sample_of_rows(n, None, n)].T.astype(np.float64, order="C"))
+    medians = middle(sample).tolist()
     found = {j: Column(names[j], median=median) for j, median in zip(numeric, medians)}
     for k in np.flatnonzero(has_gaps):
         known, name = values[~np.isnan(values[:, k]), k], names[numeric[k]]
