@@ -86,7 +86,7 @@ def load_table(
     skipped = indexes | {names[j]: selection.IS_AN_ID for j in ids}
     skipped |= {f"line {line}": why for line, why in sorted(lost.items())}
     if told := [f"{x}: {why}" for x, why in skipped.items() if why not in (DROPPED, INDEX)]:
-        warn(f"Left out of {path}, as `skipped` lists: {' '.join([*told[:3], '…'][: len(told)])}")
+        warn(f"Left out of {path} ({len(told):,} in all; see `skipped`): {' '.join(told[:3])}")
     frame = frame.astype(dict.fromkeys(set(levels) - set(ys), "category")).reset_index(drop=True)
     x_names, y_names = ([names[j] for j in js] if layout.names else None for js in (xs, ys))
     X, y = frame[xs].set_axis(x_names or range(len(xs)), axis=1), frame[ys].to_numpy(copy=True)

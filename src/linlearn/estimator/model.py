@@ -154,7 +154,7 @@ class Model(Conventions):
         """A batch, one picture or one named row. A bare vector could be a row or a column."""
         matrix, single = scorer.rows(X, type(self).__name__)
         if single and not hasattr(X, "iloc") and np.ndim(X) == 1:
-            as_matrix(np.empty(len(X)))
+            as_matrix(np.empty(np.shape(X)))
         return matrix, single
 
     def _prepared(self, X: Any) -> Any:

@@ -125,7 +125,7 @@ class Encoding:
         if is_counted:
             raise ValueError(
                 f"X has {len(names)} columns, but the model was fitted on {len(self.columns)}: "
-                f"{shortened(self.names)}. Pass rows as they were before encoding."
+                f"{shortened(self.names)}. Pass a table of rows, as they were before encoding."
             )
         unused = {plain_name(column.name) for column in self.columns if column.left_out}
         kept = [

@@ -110,4 +110,5 @@ def as_text(value: Any) -> str:
     """One text for what looks the same: 2 and 2.0, any kind of space, é as one letter or two."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return " ".join(normalize("NFC", str(value)).split())
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return " ".join(normalize("NFC", text).split())

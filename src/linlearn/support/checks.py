@@ -26,7 +26,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: pass {name}.real or abs({name}).")
+        raise ValueError(f"Complex data not supported. {name} must be real: take .real or abs().")
     if array.dtype.kind in "mM":
         raise ValueError(f"{name} holds dates or durations. Convert them to numbers, such as days.")
     try:
