@@ -228,3 +228,30 @@ def test_a_students_rule_is_saved_by_name(again, model):
         loaded.partial_fit(X, y)
     loaded.set_params(rule=model.rule)
     assert_array_equal(loaded.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)
+
+
+@pytest.mark.parametrize(
+    ("name", "feature_map", "X"),
+    [
+        (
+            "table",
+            [ll.Standardize(), ll.Polynomial()],
+            pd.DataFrame(
+                {
+                    "age": [20, None, 40, 50, 25, 35, 60, 45],
+                    "town": ["Ulm", "Bonn", None, "Jena", "Ulm", "Bonn", "Jena", "Ulm"],
+                }
+            ),
+        ),
+        (
+            "pictures",
+            ll.HOG(4, 4, 2) + ll.ColorHistogram(2),
+            (np.arange(4 * 192).reshape(4, 192) ** 2 % 251).astype(np.uint8),
+        ),
+    ],
+)
+def test_version_3_opens_with_its_features(name, feature_map, X):
+    model = ll.load(VERSION_1.parent.with_name("version-3") / f"{name}.npz")
+    fresh = ll.LinearRegression(l2=0.1, feature_map=feature_map).fit(X, range(len(X)))
+    assert repr(model) == repr(fresh)
+    assert_allclose(model.predict(X), fresh.predict(X), atol=1e-9)
