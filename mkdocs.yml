@@ -32,6 +32,7 @@ nav:
   - The manual:
       - models.md
       - data.md
+      - features.md
       - plots.md
       - saving.md
       - coming-from.md
