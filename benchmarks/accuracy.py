@@ -67,3 +67,10 @@ if __name__ == "__main__":
                 scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]
                 cells.append(f"{np.mean(scores):.3f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print("\n| animals, mean of ten splits | logistic |\n|---|--:|")
+    photos = np.load(DATA / "animals-32x32.npz")
+    parts = quarters(photos["X"], photos["y"])
+    for feature_map in (None, ll.HOG(), ll.HOG() + ll.ColorHistogram()):
+        model = ll.LogisticRegression(feature_map=feature_map)
+        scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]
+        print(f"| {feature_map or 'pixels'} | {np.mean(scores):.3f} |", flush=True)

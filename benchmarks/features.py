@@ -92,6 +92,20 @@ def word_counts(n, d, length, zipf):
     return X, 4 * (scores - scores.mean()) / scores.std() + rng.logistic(size=n) > 0
 
 
+def _to_the_same_optimum(work, X, y):
+    """scikit-learn's default penalty on both sides, and its loosest tolerance that comes near."""
+    ours, signs = ll.LogisticRegression(l2=1 / len(y)), 2 * y - 1
+    optimum, excesses = ours.fit(X, y).history_.optimum, []
+    for tol in (1e-4, 3e-5, 1e-5, 3e-6, 1e-6):
+        peer = linear_model.LogisticRegression(solver="newton-cg", tol=tol).fit(X, y)
+        losses = np.logaddexp(0, -signs * peer.decision_function(X))
+        excesses.append((losses.sum() + np.sum(peer.coef_**2) / 2) / len(y) / optimum - 1)
+        if excesses[-1] < 1e-3:
+            break
+    name = f"newton-cg to within 0.1%; its default ends {100 * excesses[0]:.2g}% high"
+    return _fit(f"{work}, same objective", ours, {name: peer}, X, y, 2)
+
+
 def _sparse():
     for name, zipf in (("Zipf's law", 1.0), ("equally common words", 0.0)):
         X, y = word_counts(100_000, 100_000, 50, zipf)
@@ -107,6 +121,7 @@ def _sparse():
             if zipf:
                 used = extra_megabytes(lambda m=ours, X=X, y=y: m.fit(X, y))
                 yield Row(f"extra memory of {kind}, {work}", used, "X itself", size, 0.5, "MB")
+        yield _to_the_same_optimum(f"logistic, {work}", X, y)
     X, y = word_counts(20_000, 30_000, 80, 1.0)
     for kind, ours, theirs in [
         ("SVM", ll.LinearSVM(), svm.LinearSVC()),

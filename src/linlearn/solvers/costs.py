@@ -32,7 +32,8 @@ SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but 
 RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so restarts grow rarer
 # A matrix that costs so few passes soon pays for itself, so it is formed this many times earlier.
 CHEAP_WHITENING, EARLIER = 30, 3
-WHITENING_FOR_PRODUCTS = 10  # about the products by a Hessian that whitening saves in one step
+PRODUCTS_SAVED = 10  # by whitening, in one step of Newton's method on sparse X
+SPARSE_LBFGS = 40  # passes on sparse X that is too wide to whiten; counts of words need about 20
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
@@ -81,6 +82,11 @@ def is_hessian_free(objective: Objective) -> bool:
     return is_sparse(objective.X) and bool(objective.loss.curvature) and not is_small(objective)
 
 
+def whitens_products(objective: Objective) -> bool:
+    """Whether a matrix for each class costs less than the products by the Hessian that it saves."""
+    return whitening_cost(objective) * objective.targets.shape[1] < PRODUCTS_SAVED
+
+
 def is_wide(objective: Objective) -> bool:
     """Whether to solve in the span of the samples."""
     n, d = objective.X.shape
@@ -116,6 +122,8 @@ def newton_cost(objective: Objective) -> float:
 
 def lbfgs_budget(objective: Objective) -> float:
     """The passes that L-BFGS may make before Newton's method takes over."""
+    if is_hessian_free(objective):  # with several outputs, its own arithmetic outweighs a pass
+        return SPARSE_LBFGS * (objective.targets.shape[1] == 1 and not whitens_products(objective))
     share = LBFGS_SHARE_IF_COUPLED if objective.loss.couples_classes else LBFGS_SHARE
     return share * newton_cost(objective)
 
@@ -125,6 +133,8 @@ def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
 
     A matrix is formed once the passes made have cost about as much as it will.
     """
+    if is_hessian_free(objective):  # no matrix will come, so a restart would only lose the memory
+        return 0, SPARSE_LBFGS
     outputs = objective.targets.shape[1]
     cost = whitening_cost(objective)
     budget = lbfgs_budget(objective)

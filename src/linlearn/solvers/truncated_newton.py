@@ -7,7 +7,7 @@ from ..core.columns import ColumnStatistics
 from ..objective import Objective, weighted
 from ..scorer import all_scores, linear_scores, weight_gradient
 from .conjugate_gradients import conjugate_gradients, length
-from .costs import WHITENING_FOR_PRODUCTS, whitening_cost
+from .costs import whitens_products
 from .hessians import curvatures
 from .redundancy import balanced
 from .whitening import whiten
@@ -30,7 +30,7 @@ def truncated_move(
     loss, n = objective.loss, len(objective.X)
     curvature = curvatures(objective, weights)
     ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
-    if whitening_cost(objective) * len(weights) < WHITENING_FOR_PRODUCTS:
+    if whitens_products(objective):
         T = whiten(objective, weights, stats, len(weights)).T
     else:
         T = (curvature.mean(axis=0)[:, None] + ridge) ** -0.5
