@@ -33,6 +33,7 @@ RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so res
 # A matrix that costs so few passes soon pays for itself, so it is formed this many times earlier.
 CHEAP_WHITENING, EARLIER = 30, 3
 PRODUCTS_SAVED = 10  # by whitening, in one step of Newton's method on sparse X
+LBFGS_NUMBERS = 35  # that it holds for each weight; they must not outweigh a sparse X
 SPARSE_LBFGS = 40  # passes on sparse X that is too wide to whiten; counts of words need about 20
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
@@ -122,8 +123,10 @@ def newton_cost(objective: Objective) -> float:
 
 def lbfgs_budget(objective: Objective) -> float:
     """The passes that L-BFGS may make before Newton's method takes over."""
-    if is_hessian_free(objective):  # with several outputs, its own arithmetic outweighs a pass
-        return SPARSE_LBFGS * (objective.targets.shape[1] == 1 and not whitens_products(objective))
+    if is_hessian_free(objective):
+        weights = objective.X.shape[1] * objective.targets.shape[1]
+        is_light = LBFGS_NUMBERS * weights <= stored(objective.X)
+        return SPARSE_LBFGS * (is_light and not whitens_products(objective))
     share = LBFGS_SHARE_IF_COUPLED if objective.loss.couples_classes else LBFGS_SHARE
     return share * newton_cost(objective)
 
