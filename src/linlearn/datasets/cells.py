@@ -33,7 +33,7 @@ def to_number(cell: str, decimal: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return any(to_number(cell, mark) is not None for mark in ".,")
+    return any(form.fullmatch(cell.translate(TYPOGRAPHY).strip()) for form in NUMBER.values())
 
 
 def is_word(cell: str) -> bool:

@@ -60,7 +60,7 @@ def _is_whole(column: Any) -> bool:
 
 
 def _counts(column: Any) -> bool:
-    return _is_whole(column) and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
+    return column.iloc[0] in (0, 1) and _is_whole(column) and (np.diff(column) == 1).all()
 
 
 def position(column: Any, names: list[str]) -> int:

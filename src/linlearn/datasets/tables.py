@@ -65,7 +65,7 @@ def load_table(
         decimal = decimal or decimal_mark(body, layout.sep)
         frame = read_rows(body, layout, decimal, gaps)
         lost = selection.closing_lines(frame)
-        frame, names, indexes = selection.named(frame.drop(index=lost), layout.names, wanted)
+        frame, names, indexes = selection.named(frame[: -len(lost) or None], layout.names, wanted)
         ys, xs, levels = ([selection.position(c, names) for c in each] for each in asked)
         # The target is read first, so that rows without one have no say in the other columns.
         for part in (ys, xs := xs or [j for j in frame if j not in ys]):
