@@ -80,6 +80,7 @@ def test_every_kind_of_table_gives_the_features_worked_by_hand(kind):
 
 
 def test_the_callers_table_is_not_changed(model):
+    model.partial_fit(FRAME, Y).predict(FRAME)
     assert FRAME.equals(pd.DataFrame(COLUMNS))
 
 
@@ -147,6 +148,7 @@ def test_declared_categories_choose_the_baseline():
         ([datetime.date(2020, 1, 1 + k % 2) for k in range(8)], "dates"),
         (pd.to_timedelta(range(8), "D"), "dates"),
         (["2020-01-31", "1/2/2020 10:30"] * 4, "dates"),
+        (["31 Jan 2024", "March 3, 2024", "31.01.24", "1-Feb-24"] * 2, "dates"),
         ([np.nan] * 8, "empty"),
         ([None] * 8, "empty"),
         ([[1, 2]] * 8, "nested"),
@@ -161,12 +163,14 @@ def test_a_column_that_is_left_out_is_said_and_not_needed_again(values, why):
         assert_allclose(model.predict(rows), Y)
 
 
-def test_levels_that_differ_only_in_case_are_named():
-    frame = pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 2})
-    with pytest.warns(UserWarning, match="levels 'AA' and 'aa'"):
-        assert_allclose(
-            ll.LinearRegression().fit(frame, [1, 2, 3] * 2).predict(frame), [1, 2, 3] * 2
-        )
+@pytest.mark.parametrize("other", ["ULM", "Ulm.", "Ｕｌｍ"])
+def test_levels_and_labels_that_are_spelt_alike_are_named_and_kept_apart(other):
+    frame = pd.DataFrame({"town": ["Bonn", "Ulm", other] * 2})
+    with pytest.warns(UserWarning, match=f"levels .*{other!r}"):
+        assert_allclose(ll.LinearRegression().fit(frame, [1, 2, 3] * 2).coef_.sum(), 3)
+    with pytest.warns(UserWarning, match=f"y holds both .*{other!r}"):
+        assert len(ll.LogisticRegression().fit(np.eye(6), frame.town).classes_) == 3
+    ll.LogisticRegression().fit(frame.astype("category"), ["a", "A"] * 3)
 
 
 @pytest.mark.parametrize(

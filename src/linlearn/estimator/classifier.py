@@ -5,7 +5,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..support.checks import require_one_each
-from .labels import as_labels, find_classes, require_comparable, require_repeats, to_signs
+from .labels import (
+    as_labels,
+    find_classes,
+    require_comparable,
+    require_repeats,
+    to_signs,
+    warn_of_respellings,
+)
 from .model import Model
 
 
@@ -52,6 +59,7 @@ class Classifier(Model):
             classes = find_classes(as_labels(classes))
         elif scorer is None:
             require_repeats(classes := find_classes(labels), len(labels))
+            warn_of_respellings(classes)
         if scorer is not None:
             if classes is not None and not np.array_equal(classes, scorer.labels):
                 raise ValueError("classes differs from the first call. Use fit to start again.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.finite import require_finite
 from ..support.errors import warn
+from ..support.spelling import bare, spelt_alike
 
 ROWS_PER_CLASS = 3  # real classes have at least so many rows, on average
 MAX_CLASSES = 5_000  # the signs take a byte for each row and class
@@ -78,6 +79,12 @@ def require_repeats(classes: np.ndarray, rows: int) -> None:
         warn(f"{found}, so most classes have one sample. If it is an ID, choose another target.")
 
 
+def warn_of_respellings(classes: np.ndarray) -> None:
+    """Short labels, such as the letters a and A, are believed."""
+    if pair := spelt_alike(x for x in classes.tolist() if isinstance(x, str) and len(x) > 1):
+        warn(f"y holds both {pair[0]!r} and {pair[1]!r}. If they are one class, write it one way.")
+
+
 def require_comparable(labels: np.ndarray, classes: np.ndarray) -> None:
     """Labels written another way would all count as mistakes. A class left out of training does."""
     if sum(np.count_nonzero(labels == each) for each in classes[:, None]) == len(labels):
@@ -86,15 +93,10 @@ def require_comparable(labels: np.ndarray, classes: np.ndarray) -> None:
     strangers = given - known
     shown = sorted(given, key=str)[:20]
     both = f"y holds {shown}, and the model's classes are {classes[:20].tolist()}"
-    respelt = not {*map(_bare, strangers)}.isdisjoint(map(_bare, known))
+    respelt = not {*map(bare, strangers)}.isdisjoint(map(bare, known))
     if respelt or (len(given) > 1 and len(given & known) <= 1):
         raise ValueError(f"Some labels are not among the model's: {both}. Write them the same way.")
     warn(f"Labels that the model never saw count as mistakes: {both}.")
-
-
-def _bare(label: Any) -> str:
-    """A label without its type, its letter case and the marks around it."""
-    return str(label).strip(" \t\r\n.,;'\"").casefold().removesuffix(".0")
 
 
 def _object_classes(labels: np.ndarray) -> np.ndarray:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d\d(\d\d)?)([ T].*)?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(  # with the year first, the day first or the month first; and perhaps a time
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|\W+{MONTH}\W)\d\d(\d\d)?"
+    rf"|{MONTH} \d\d?,? \d{{4}})([ T].*)?",
+    re.IGNORECASE,
 )
 FEW_LEVELS = 10  # a column with no more is believed to hold categories, however short it is
 FEWEST_NAMES = 4  # texts that are all different; fewer may be a hand-made example of categories

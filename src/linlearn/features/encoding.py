@@ -18,6 +18,7 @@ from ..core.sparse import as_sparse_rows
 from ..core.spread import middle, sample_of_rows
 from ..support.equations import number, shortened
 from ..support.errors import warn
+from ..support.spelling import bare, spelt_alike
 from ..support.tagged import are_counted, column_order, plain_name
 from .column_kinds import why_not_categories
 from .frames import Table, as_text
@@ -48,9 +49,9 @@ class Column:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Each level's number, under its own text and under that in lower case."""
+        """Each level's number, under its own text and under its bare one."""
         exact = {level: k for k, level in enumerate(self.levels or [])}
-        return {plain_name(level): k for level, k in exact.items()} | exact
+        return {bare(level): k for level, k in exact.items()} | exact
 
     @cached_property
     def features(self) -> list[str]:
@@ -202,11 +203,10 @@ def _category(table: Table, position: int, is_stream: bool) -> Column:
         levels = [level for level in declared if level in seen or (is_stream and level)]
     elif (levels := sorted(seen)) and (why := why_not_categories(name, levels, filled)):
         return Column(name, left_out=why)
-    elif len(spelt := {plain_name(level): level for level in levels}) < len(levels):
-        odd = next(level for level in levels if spelt[plain_name(level)] != level)
+    elif pair := spelt_alike(levels):
         warn(
-            f"Column {name!r} has the levels {odd!r} and {spelt[plain_name(odd)]!r}. If they are "
-            'one, use .str.lower(); if they are two, .astype("category") says so.'
+            f"Column {name!r} has the levels {pair[0]!r} and {pair[1]!r}. If they are one, write "
+            'it one way; if they are two, .astype("category") says so.'
         )
     return Column(name, levels, has_gaps=filled < len(codes), left_out="" if levels else "empty")
 
@@ -216,10 +216,10 @@ def _filled(codes: np.ndarray, texts: list[str]) -> int:
 
 
 def _level_of(text: str, column: Column) -> int | None:
-    """Its number, also if it is written in another letter case, or a truth value as 0 or 1."""
+    """Its number, also if it is spelt a little otherwise, or a truth value as 0 or 1."""
     if column.levels == TRUTH and text in ("0", "1"):
         return int(text)
-    return column.numbers.get(text, column.numbers.get(plain_name(text)))
+    return column.numbers.get(text, column.numbers.get(bare(text)))
 
 
 def level_numbers(column: Column, codes: np.ndarray, texts: list[str]) -> np.ndarray:
