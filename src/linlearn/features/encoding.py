@@ -15,26 +15,16 @@ from typing import Any
 import numpy as np
 
 from ..core.sparse import as_sparse_rows
-from ..core.spread import middle, sample_of_rows
 from ..support.equations import number, shortened
 from ..support.errors import warn
-from ..support.spelling import bare, spelt_alike
+from ..support.spelling import bare
 from ..support.tagged import are_counted, column_order, plain_name
-from .column_kinds import why_not_categories
-from .frames import Table, as_text
+from .frames import Table
 from .limits import require_room
 
 TRUTH = ["False", "True"]
-NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")  # as pandas infers them
-TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 # Features are held sparse if there are so many for each column, and so many cells in all.
 SPARSE_WIDTH, SPARSE_CELLS = 5, 1_000_000
-CURES = {
-    "free text": 'If its values are categories, use .astype("category").',
-    "dates": "To use it, make it a number, such as a year or a count of days.",
-    "empty": "Fill it in, or drop it.",
-    "nested": "Give each value a column of its own.",
-}
 
 
 @dataclass(frozen=True)
@@ -108,7 +98,7 @@ class Encoding:
                 continue
             codes, texts = table.texts(position)
             new = {text for text in texts if text and _level_of(text, column) is None}
-            gaps = column.has_gaps or _filled(codes, texts) < len(codes)
+            gaps = column.has_gaps or count_filled(codes, texts) < len(codes)
             columns[k] = replace(column, levels=column.levels + sorted(new), has_gaps=gaps)
         return Encoding(columns)
 
@@ -151,67 +141,7 @@ class Encoding:
         return [f"{title}: {shortened(items)}" for title, items in parts.items() if items]
 
 
-def learn_encoding(table: Table, is_stream: bool) -> Encoding:
-    """A stream keeps the declared categories that its first batch lacks."""
-    names, n = table.names, len(table.frame)
-    numeric = [j for j, dtype in enumerate(table.frame.dtypes) if _holds_numbers(table, j, dtype)]
-    values, has_gaps = table.numbers(numeric)
-    # A column with no gaps may never need its median, so a sample of the rows is enough.
-    sample = np.sort(values[sample_of_rows(n, None, n)].T.astype(np.float64, order="C"))
-    medians = middle(sample).tolist()
-    found = {j: Column(names[j], median=median) for j, median in zip(numeric, medians)}
-    for k in np.flatnonzero(has_gaps):
-        known, name = values[~np.isnan(values[:, k]), k], names[numeric[k]]
-        found[numeric[k]] = Column(name, left_out="empty")
-        if len(known):
-            found[numeric[k]] = Column(name, median=float(np.median(known)), has_gaps=True)
-    encoding = Encoding([found.get(j) or _category(table, j, is_stream) for j in range(len(names))])
-    reasons = [
-        f"Column {column.name!r} is left out ({column.left_out}). {CURES[column.left_out]}"
-        for column in encoding.columns
-        if column.left_out
-    ]
-    if not encoding.features:
-        raise ValueError(" ".join(["X has no numbers, and no category that varies.", *reasons[:9]]))
-    for reason in reasons:
-        warn(reason)
-    return encoding
-
-
-def _holds_numbers(table: Table, position: int, dtype: Any) -> bool:
-    from pandas.api.types import infer_dtype
-
-    return dtype.kind in "iufc" or (dtype == "O" and infer_dtype(table.column(position)) in NUMBERS)
-
-
-def _category(table: Table, position: int, is_stream: bool) -> Column:
-    from pandas.api.types import infer_dtype
-
-    name, values = table.names[position], table.column(position)
-    kind = infer_dtype(values)
-    if kind in TIMES:
-        return Column(name, left_out="dates")
-    try:
-        codes, texts = table.texts(position)
-    except (TypeError, NotImplementedError):  # lists and the like
-        return Column(name, left_out="nested")
-    seen, filled = set(texts) - {""}, _filled(codes, texts)
-    if kind == "boolean":
-        levels = TRUTH
-    elif kind == "categorical":
-        declared = dict.fromkeys(map(as_text, values.cat.categories))
-        levels = [level for level in declared if level in seen or (is_stream and level)]
-    elif (levels := sorted(seen)) and (why := why_not_categories(name, levels, filled)):
-        return Column(name, left_out=why)
-    elif pair := spelt_alike(levels):
-        warn(
-            f"Column {name!r} has the levels {pair[0]!r} and {pair[1]!r}. If they are one, write "
-            'it one way; if they are two, .astype("category") says so.'
-        )
-    return Column(name, levels, has_gaps=filled < len(codes), left_out="" if levels else "empty")
-
-
-def _filled(codes: np.ndarray, texts: list[str]) -> int:
+def count_filled(codes: np.ndarray, texts: list[str]) -> int:
     return int(np.count_nonzero(np.array([*map(bool, texts)])[codes]))
 
 

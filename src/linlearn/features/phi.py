@@ -7,7 +7,8 @@ from typing import Any
 from ..core.finite import require_finite
 from ..support.checks import as_matrix, as_rows, as_sample_weights, with_mean_one
 from ..support.tagged import is_table, names_of
-from .encoding import Encoding, learn_encoding
+from .column_kinds import learn_encoding
+from .encoding import Encoding
 from .frames import Table, as_frame, is_labelled
 from .maps import Columns, FeatureMap, unfitted
 
