@@ -120,6 +120,13 @@ def test_a_regression_that_runs_out_of_steps_says_so(monkeypatch):
         ll.LinearRegression().fit(*word_counts(600, 2000))
 
 
+def test_a_wide_stream_descends_unless_it_was_asked_to_be_exact():
+    X, y = word_counts(100, 2000)
+    assert ll.LinearRegression().partial_fit(X, y).history_.reason == "partial"
+    with pytest.raises(ValueError, match="not exact"):
+        ll.LinearRegression(solver="exact").partial_fit(X, y)
+
+
 @given(st.integers(0, 10**6), st.sampled_from([7, 60, 1500]), st.booleans())
 @settings(max_examples=30)
 def test_column_statistics_are_those_of_the_dense_matrix(seed, n, is_weighted):

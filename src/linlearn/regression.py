@@ -68,7 +68,10 @@ class LinearRegression(DescentModel, Regressor):
 
     def _learn(self, task: Task) -> Trainer:
         task.objective.l2 = sparing_the_bias(self.l2, task.objective.X.shape[1])
-        descends = self._descends() or (task.partial and not has_moments(task))
+        cannot_be_exact = task.partial and not has_moments(task)
+        if cannot_be_exact and self.solver == "exact":
+            raise ValueError('partial_fit is not exact on so wide a sparse X. Use solver="auto".')
+        descends = self._descends() or cannot_be_exact
         return self._by_descent(task) if descends else self._exactly(task)
 
     def _exactly(self, task: Task) -> Trainer:
