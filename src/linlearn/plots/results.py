@@ -30,54 +30,37 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
             "fit_line draws one feature and one output, and X has shape "
             f"{len(inputs.values), len(inputs.columns)}. For more, use predicted_against_true."
         )
-    values, y, name = (
-        inputs.values[inputs.complete],
-        y[inputs.complete],
-        inputs.columns[numeric[0]].name,
-    )
-    x, ax = values[:, numeric[0]], axes(ax)
-    grid = np.linspace(x.min(), x.max(), 200)
+    values, y = inputs.values[inputs.complete], y[inputs.complete]
+    name, x = inputs.columns[numeric[0]].name, values[:, numeric[0]]
+    ax, grid = axes(ax), np.linspace(x.min(), x.max(), 200)
+    label, output, fitted = _curve(model, scorer, classes)
     dots: Any = {"ms": dot_size(len(y)), "mew": 0}
-    label = (
-        "fit"
-        if classes is None
-        else "probability"
-        if hasattr(model, "predict_proba")
-        else "prediction"
-    )
-
-    def fitted(rows: Any) -> np.ndarray:
-        if label == "probability":
-            return model.predict_proba(rows)[:, 1]
-        predicted = (scorer or model).predict(rows)
-        return predicted if classes is None else predicted == classes[1]
-
     if len(inputs.columns) == 1:
         rows = grid[:, None] if scorer else named_like(X, grid[:, None])
         ax.plot(x, y, "o", color=colour(0), label="samples", **dots)
         ax.plot(grid, fitted(rows), color=colour(5), lw=2, label=label, gid="fit")
     else:
-        category = inputs.columns[1 - numeric[0]]
+        category, levels = inputs.columns[1 - numeric[0]], values[:, 1 - numeric[0]]
         for k, level in enumerate(category.levels or []):
-            own, curve = values[:, 1 - numeric[0]] == k, fitted({name: grid, category.name: level})
-            ax.plot(x[own], y[own], "o", color=colour(k), alpha=0.6, **dots)
-            ax.plot(
-                grid,
-                curve,
-                color=colour(k),
-                lw=2,
-                label=plain(f"{category.name}={level}"),
-                gid="fit",
-            )
-    output = scorer.score_names[0] if scorer else "y"
-    if classes is not None:
-        output = f"probability of {classes[1]}" if label == "probability" else "class"
-        if label == "prediction":
-            ax.set_yticks([0, 1], [plain(each) for each in classes])
+            curve, key = fitted({name: grid, category.name: level}), f"{category.name}={level}"
+            ax.plot(x[levels == k], y[levels == k], "o", color=colour(k), alpha=0.6, **dots)
+            ax.plot(grid, curve, color=colour(k), lw=2, label=plain(key), gid="fit")
+    if classes is not None and label == "prediction":
+        ax.set_yticks([0, 1], [plain(each) for each in classes])
     ax.set(xlabel=plain(name), ylabel=plain(output))
     legend(ax)
     note_gaps(ax, inputs)
     return ax
+
+
+def _curve(model: Any, scorer: Any, classes: Any) -> tuple[str, str, Any]:
+    """The curve's name in the legend and on the axis, and its heights as a function of rows."""
+    predict = (scorer or model).predict
+    if classes is None:
+        return "fit", scorer.score_names[0] if scorer else "y", predict
+    if hasattr(model, "predict_proba"):
+        return "probability", f"probability of {classes[1]}", lambda x: model.predict_proba(x)[:, 1]
+    return "prediction", "class", lambda x: predict(x) == classes[1]
 
 
 def predicted_against_true(
