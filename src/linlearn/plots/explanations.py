@@ -7,7 +7,7 @@ import numpy as np
 from ..core.sparse import dense
 from ..estimator.labels import as_labels, to_signs
 from ..features.frames import as_frame, is_labelled
-from ..scorer import LinearScorer, margins
+from ..scorer import LinearScorer, margins, winners
 from ..support.checks import as_numbers, as_rows, require_one_each
 from ..support.equations import number
 from .bars import score_bars, share_bars
@@ -29,6 +29,7 @@ def explain_prediction(model: Any, x: Any, size: Size = None, *, ax: Any = None)
         ax: One axes for each panel.
     """
     scorer = scorer_of(model)
+    x = _decoded(scorer, x)
     if len(rows := scorer.rows(x)[0]) != 1:
         raise ValueError("explain_prediction shows one picture or row. Pass one, as in X.iloc[0].")
     features, scores = dense(rows)[0], scorer.on_features().scores(rows)[0]
@@ -69,15 +70,16 @@ def worst_mistakes(
     predicted class over the true one; or for a regression of one output, in the prediction.
     """
     scorer = scorer_of(model)
-    rows, on_features = scorer.rows(X)[0], scorer.on_features()
-    y, predicted = _truth(scorer, y, len(rows)), np.ravel(on_features.predict(rows))
-    scores = on_features.scores(rows)
+    X = _decoded(scorer, X)
+    rows = scorer.rows(X)[0]
+    y, scores = _truth(scorer, y, len(rows)), scorer.on_features().scores(rows)
     if scorer.labels is None:
+        predicted = scores[:, 0]
         error = np.abs(predicted - y)
     else:
-        error = -margins(
-            np.diff(scores) if scores.shape[1] == 2 else scores, to_signs(y, scorer.labels)
-        )
+        predicted = scorer.labels[winners(scores)]
+        leads = np.diff(scores) if scores.shape[1] == 2 else scores
+        error = -margins(leads, to_signs(y, scorer.labels))
     wrong = np.flatnonzero(predicted != y)
     worst = wrong[np.argsort(-error[wrong], kind="stable")[:count]]
     is_picture = takes_pictures(scorer, rows, size)
@@ -122,9 +124,13 @@ def _class_weights(scorer: LinearScorer, label: Any) -> np.ndarray:
     return scorer.weights[k] if len(scorer.W) > 1 else scorer.weights[0] * (2 * k - 1)
 
 
+def _decoded(scorer: LinearScorer, X: Any) -> Any:
+    """Files are read once, though both the scores and the panels need their pixels."""
+    return scorer.recipe.vectors_if_pictures(X) if scorer.recipe else X
+
+
 def _pictures(scorer: LinearScorer, X: Any, chosen: Any, size: Size) -> np.ndarray:
     """Some of the samples as they were before φ."""
-    X = scorer.recipe.vectors_if_pictures(X) if scorer.recipe else X
     X = as_frame(X)[0] if is_labelled(X) else X
     pixels = as_rows(X, scorer.input_names, scorer.n_inputs, "the model")[0]
     return viewable(dense(pixels[chosen]), size_of(scorer, size))
