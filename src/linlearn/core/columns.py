@@ -34,6 +34,14 @@ class ColumnStatistics:
     has_outliers: np.ndarray
     one: float = 1.0  # the constant feature that b multiplies, or 0 if there is no b
 
+    @staticmethod
+    def without_spread(
+        count: float, mean: np.ndarray, variance: np.ndarray, one: float = 1.0
+    ) -> "ColumnStatistics":
+        """Plain standard units, in which outliers count in full."""
+        none = np.zeros(len(mean))
+        return ColumnStatistics(count, mean, variance, none, none, none > 0, one)
+
     @cached_property
     def varies(self) -> np.ndarray:
         """False for a column that is constant but for rounding."""

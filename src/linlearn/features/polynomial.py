@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import mean_and_variance
+from ..core.columns import ColumnStatistics, mean_and_variance
 from ..core.sparse import dense, is_sparse
-from ..core.spread import ROUNDING
 from ..support.checks import require_whole
 from .limits import MAX_FEATURES, too_many_features
 from .maps import Columns, FeatureMap, by_blocks
@@ -109,7 +108,6 @@ class Standardize(FeatureMap):
                 "Standardize would fill in all the zeros of a sparse X. Leave it out, or put "
                 "scikit-learn's MaxAbsScaler before the model in a pipeline."
             )
-        self.mean_, variance = mean_and_variance(X, sample_weight)
-        deviation = np.sqrt(variance)
-        self.scale_ = np.where(deviation > ROUNDING * np.abs(self.mean_), deviation, 1.0)
+        stats = ColumnStatistics.without_spread(len(X), *mean_and_variance(X, sample_weight))
+        self.mean_, self.scale_ = stats.mean, stats.scale
         return self.transform(X), replace(columns, names=[f"z({x})" for x in columns.names])

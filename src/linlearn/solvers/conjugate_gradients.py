@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .whitening import times
+from .whitening import times, transposed
 
 
 def conjugate_gradients(
@@ -21,7 +21,7 @@ def conjugate_gradients(
     from scipy.sparse.linalg import LinearOperator, cg
 
     def to_x(u: np.ndarray) -> np.ndarray:
-        return times(u.reshape(g.shape), T.mT if T.ndim == 3 else T)
+        return times(u.reshape(g.shape), transposed(T))
 
     H = LinearOperator((g.size, g.size), lambda u: times(times_H(to_x(u)), T), dtype=float)
     u, unfinished = cg(

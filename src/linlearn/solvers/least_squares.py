@@ -86,9 +86,9 @@ class LeastSquares:
 
     def columns(self) -> ColumnStatistics:
         """The columns' standard units. Outliers count in full, as they do in the curvature."""
-        count, none = self.moments.count, np.zeros(self.d)
+        count = self.moments.count
         variance, one = np.einsum("ij,ij->j", self.X, self.X) / count, float(self.fit_intercept)
-        return ColumnStatistics(count, self.mean_x, variance, none, none, none > 0, one)
+        return ColumnStatistics.without_spread(count, self.mean_x, variance, one)
 
     def spread_of_targets(self) -> float:
         """The loss of the best constant."""

@@ -23,8 +23,7 @@ class SparseLeastSquares:
         X, weight, (n, d) = objective.X, objective.sample_weight, objective.X.shape
         self.objective, self.solved = objective, True
         self.ridge = float(np.max(objective.l2)) * n * objective.terms_per_row / 2
-        none = np.zeros(d)
-        stats = ColumnStatistics(n, *mean_and_variance(X, weight), none, none, none > 0)
+        stats = ColumnStatistics.without_spread(n, *mean_and_variance(X, weight))
         stats = stats if objective.fit_intercept else stats.about_zero()
         self.mean_x = stats.mean
         self.mean_y = np.average(objective.targets, axis=0, weights=weight) * stats.one

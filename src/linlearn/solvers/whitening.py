@@ -34,7 +34,7 @@ class Whitening:
 
     def to_raw(self, move: np.ndarray) -> np.ndarray:
         """A move in the whitened coordinates, in the user's units."""
-        move = times(move, self.T.mT if self.T.ndim == 3 else self.T)
+        move = times(move, transposed(self.T))
         return self.stats.to_raw(self._balance(move))
 
     def _balance(self, rows: np.ndarray) -> np.ndarray:
@@ -43,6 +43,10 @@ class Whitening:
     def precondition(self, gradient: np.ndarray) -> np.ndarray:
         """T·Tᵀ·gradient, which is about H⁻¹·gradient, in the user's units."""
         return self.to_raw(self.gradient(gradient))
+
+
+def transposed(T: np.ndarray) -> np.ndarray:
+    return T.mT if T.ndim == 3 else T
 
 
 def times(rows: np.ndarray, T: np.ndarray) -> np.ndarray:
