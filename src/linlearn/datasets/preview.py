@@ -49,7 +49,7 @@ def _rows(data: Any) -> str:
     head = data.X.head(ROWS) if is_table(data.X) else pd.DataFrame(np.asarray(data.X[:ROWS]))
     parts = {"X": head.set_axis(names_of(data.X) or names_of(head), axis=1)}
     if data.y is not None:
-        parts["y"] = pd.DataFrame(np.asarray(data.y[:ROWS]), head.index, data.target_names)
+        parts["y"] = pd.DataFrame(np.asarray(data.y[:ROWS]), head.index)
         parts["y"].columns = data.target_names or [""] * parts["y"].shape[1]
     return pd.concat(parts, axis=1).to_html(max_cols=COLUMNS)
 
@@ -57,12 +57,12 @@ def _rows(data: Any) -> str:
 def _pictures(data: Any) -> str:
     from PIL import Image
 
-    (width, height), figures = data.size, []
+    from ..features.vectors import vector_to_image  # here, so that a table needs no OpenCV
+
+    figures = []
     for row in first_of_each(data.y, len(data), PICTURES):
-        pixels = np.asarray(data.X[row]).astype(np.uint8).reshape(height, width, -1)[..., ::-1]
-        Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
-            png := io.BytesIO(), "PNG"
-        )
+        pixels, png = vector_to_image(data.X[row], data.size).astype(np.uint8), io.BytesIO()
+        Image.fromarray(pixels[..., ::-1] if pixels.ndim == 3 else pixels).save(png, "PNG")
         label = "" if data.y is None else str(data.y[row])
         figures.append(
             '<figure style="display: inline-block; margin: 4px; text-align: center">'

@@ -44,9 +44,8 @@ def as_frame(x: Any) -> tuple[Any, bool]:
 def _from_arrow(table: Any) -> Any:
     frame = table.to_pandas(ignore_metadata=True)
     for name, dtype in frame.dtypes.items():
-        if (
-            getattr(dtype, "ordered", True) is False
-        ):  # Arrow lists levels as it happens to meet them
+        # Unless they are ordered, Arrow lists levels as it happens to meet them.
+        if getattr(dtype, "ordered", True) is False:
             frame[name] = frame[name].cat.reorder_categories(dtype.categories.sort_values())
     return frame
 

@@ -4,11 +4,11 @@ MAX_FEATURES = 100_000  # from one map
 MAX_NUMBERS = 500_000_000  # for all the rows together: 4 GB
 
 
-def require_room(what: object, rows: int, features: int, cure: str = "fewer features") -> None:
+def require_room(what: object, rows: int, features: int) -> None:
     if rows * features > MAX_NUMBERS:
         raise ValueError(
             f"{what} would make {features:,} features for each of {rows:,} rows, which is over the "
-            f"limit of {MAX_NUMBERS:,} numbers. Use {cure}, or fewer rows at a time."
+            f"limit of {MAX_NUMBERS:,} numbers. Use fewer features, or fewer rows at a time."
         )
 
 

@@ -15,7 +15,7 @@ from ..core.blocks import row_blocks, sum_over
 from ..core.finite import require_finite
 from ..core.sparse import as_sparse_rows, dense, is_sparse
 from ..support.checks import as_matrix, as_samples
-from ..support.equations import shortened
+from ..support.equations import feature_name, shortened
 from ..support.tagged import names_of, recipe_of
 from ..training.own_rules import name_of
 from .limits import require_room
@@ -34,7 +34,8 @@ class Columns:
     @staticmethod
     def of(X: Any, count: int) -> "Columns":
         recipe = recipe_of(X)
-        return Columns([*(names_of(X) or map("x{}".format, range(count)))], recipe and recipe.size)
+        names = names_of(X)
+        return Columns([feature_name(names, j) for j in range(count)], recipe and recipe.size)
 
 
 class FeatureMap:

@@ -11,6 +11,7 @@ from ..datasets.preview import first_of_each, has_classes
 from ..features.encoding import Column
 from ..features.frames import as_frame, texts_of
 from ..support.checks import as_matrix, require_one_each
+from ..support.equations import feature_name
 from ..support.tagged import is_table, names_of, recipe_of
 from .boundary import dot_size, draw_samples
 from .common import axes, colour, legend, panels, plain
@@ -48,7 +49,7 @@ def show_data(X: Any, y: Any = None, size: Size = None, *, ax: Any = None) -> np
         return grid
 
     total, classes = table.shape[1], np.unique(y) if has_classes(y) else None
-    names = names_of(X) or [f"x{j}" for j in range(min(total, MAX_PANELS))]
+    names = names_of(X) or [feature_name(None, j) for j in range(min(total, MAX_PANELS))]
     frame: Any = table if is_table(X) else as_frame(dense(table[:, :MAX_PANELS]))[0]
     if classes is not None and [dtype.kind in "iuf" for dtype in frame.dtypes] == [True, True]:
         inputs = Inputs([*map(Column, names)], frame.to_numpy(float, na_value=np.nan))

@@ -13,6 +13,7 @@ from ..support.equations import number
 from .bars import score_bars, share_bars
 from .common import panels, plain, scorer_of
 from .feature_pictures import Size, as_pictures, part_shown, placed_part, size_of, takes_pictures
+from .inputs import has_map
 from .pixels import colour_limit, show_picture, signed_picture, viewable
 
 
@@ -52,7 +53,7 @@ def explain_prediction(model: Any, x: Any, size: Size = None, *, ax: Any = None)
         shares = as_pictures(scorer, (weights[1:] * features)[None], size)[0]
         shares = np.atleast_3d(shares).sum(axis=2)
         image = signed_picture(right, shares, colour_limit(shares))
-        unit = "feature" if scorer.phi and scorer.phi.feature_map else "pixel"
+        unit = "feature" if has_map(scorer) else "pixel"
         right.figure.colorbar(image, ax=right, label=f"weight × {unit}", shrink=0.7, extend="both")
         right.set_xlabel(part_shown(scorer))
     else:

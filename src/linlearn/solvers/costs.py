@@ -100,9 +100,8 @@ def head_start_stride(objective: Objective) -> int | None:
     n, d = objective.X.shape
     if n <= max(PLENTY_OF_ROWS, PLENTY_PER_WEIGHT * (1 + d)):
         return None
-    return max(
-        SAMPLE_STRIDE, stored(objective.X) // SAMPLE_NUMBERS | 1
-    )  # odd, because classes may alternate
+    stride = stored(objective.X) // SAMPLE_NUMBERS | 1  # odd, because classes may alternate
+    return max(SAMPLE_STRIDE, stride)
 
 
 def newton_cost(objective: Objective) -> float:
