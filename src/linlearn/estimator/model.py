@@ -129,13 +129,14 @@ class Model(Conventions):
         if y is None:
             raise ValueError("The model requires y to be passed, but the target y is None.")
         if scorer is None:
-            phi, matrix, names = learn_phi(X, self.feature_map, sample_weight, partial)
+            recipe = recipe_of(X)
+            phi, matrix, names = learn_phi(X, recipe, self.feature_map, sample_weight, partial)
         else:
             matrix = self._rows(X, scorer)[0]
         targets, meaning = self._targets(y, scorer, classes, len(matrix))
         if scorer is None:
             W = np.zeros((targets.shape[1], matrix.shape[1]))
-            scorer = LinearScorer(W, W[:, 0], **meaning, feature_names=names, recipe=recipe_of(X))
+            scorer = LinearScorer(W, W[:, 0], **meaning, feature_names=names, recipe=recipe)
             scorer.phi = phi
         objective = Objective(self._loss(targets.shape[1]), matrix, targets)
         objective.fit_intercept = bool(getattr(self, "fit_intercept", True))

@@ -149,7 +149,7 @@ def _level_of(text: str, column: Column) -> int | None:
     """Its number, also if it is spelt a little otherwise, or a truth value as 0 or 1."""
     if column.levels == TRUTH and text in ("0", "1"):
         return int(text)
-    return column.numbers.get(text, column.numbers.get(bare(text)))
+    return column.numbers[text] if text in column.numbers else column.numbers.get(bare(text))
 
 
 def level_numbers(column: Column, codes: np.ndarray, texts: list[str]) -> np.ndarray:

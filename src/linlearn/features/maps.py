@@ -32,8 +32,7 @@ class Columns:
     is_indicator: list[bool] | None = None
 
     @staticmethod
-    def of(X: Any, count: int) -> "Columns":
-        recipe = recipe_of(X)
+    def of(X: Any, count: int, recipe: Any) -> "Columns":
         names = names_of(X)
         return Columns([feature_name(names, j) for j in range(count)], recipe and recipe.size)
 
@@ -51,7 +50,8 @@ class FeatureMap:
     def __call__(self, X: Any) -> Any:
         """The features of an array of rows, as a model that is fitted on it would make them."""
         require_finite(matrix := as_matrix(X))
-        features = unfitted(self).learn(matrix, Columns.of(X, matrix.shape[1]), None)[0]
+        columns = Columns.of(X, matrix.shape[1], recipe_of(X))
+        features = unfitted(self).learn(matrix, columns, None)[0]
         return features.csr if is_sparse(features) else features
 
     def __repr__(self) -> str:

@@ -38,7 +38,9 @@ class Phi:
         return self.encoding.notes() if self.encoding else []
 
 
-def learn_phi(X: Any, setting: Any, sample_weight: Any, is_stream: bool) -> tuple[Any, Any, Any]:
+def learn_phi(
+    X: Any, recipe: Any, setting: Any, sample_weight: Any, is_stream: bool
+) -> tuple[Any, Any, Any]:
     """φ or None, the training rows' features, and their names. `setting` is `feature_map`."""
     names, encoding = names_of(X), None
     feature_map = None if setting is None else unfitted(setting)
@@ -51,7 +53,7 @@ def learn_phi(X: Any, setting: Any, sample_weight: Any, is_stream: bool) -> tupl
     if not (encoding or feature_map):
         return None, matrix, names
     phi = Phi(names, len(names) if names else matrix.shape[1], encoding, feature_map)
-    columns = _encoded_columns(encoding) if encoding else Columns.of(X, matrix.shape[1])
+    columns = _encoded_columns(encoding) if encoding else Columns.of(X, matrix.shape[1], recipe)
     if feature_map:
         require_finite(matrix)
         if sample_weight is not None:
