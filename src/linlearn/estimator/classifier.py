@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..support.checks import require_one_each
-from .labels import (
+from ..support.labels import (
     as_labels,
     find_classes,
     require_comparable,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..estimator.labels import as_labels
 from ..regression import normal_equations
+from ..support.labels import as_labels
 from .boundary import ARROW, draw_samples, level_line, plane_weights, two_columns, weight_arrow
 from .common import axes, colour, legend, panels, path_of, plain, watch
 from .feature_pictures import Size, as_pictures, part_shown

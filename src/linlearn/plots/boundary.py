@@ -7,8 +7,8 @@ from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from ..estimator.labels import as_labels, to_signs
 from ..scorer import LinearScorer
+from ..support.labels import as_labels, to_signs
 from .common import (
     MARKERS,
     axes,

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..core.sparse import dense
-from ..estimator.labels import as_labels, to_signs
 from ..features.frames import as_frame, is_labelled
 from ..scorer import LinearScorer, margins, winners
 from ..support.checks import as_numbers, as_rows, require_one_each
 from ..support.equations import number
+from ..support.labels import as_labels, to_signs
 from .bars import score_bars, share_bars
 from .common import panels, plain, scorer_of
 from .feature_pictures import Size, as_pictures, part_shown, placed_part, size_of, takes_pictures

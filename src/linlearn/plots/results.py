@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
-from ..estimator.labels import as_labels, to_signs
 from ..support.checks import as_numbers
+from ..support.labels import as_labels, to_signs
 from .boundary import dot_size
 from .common import axes, colour, is_pipeline, legend, named_like, plain, scorer_of
 from .inputs import inputs_of, note_gaps

@@ -14,9 +14,9 @@ from ..support.equations import counted
 from ..training.descent_plan import Optimum
 from ..training.step import Outcome, Step, Trainer
 from ..training.stopping import RESTART, is_far, separable
+from .corners import minimise_hinge
 from .costs import MAX_COPY, is_wide, product_type
 from .evidence import PROVEN
-from .hinge import minimise_hinge
 from .iterates import Iterates, Point
 from .redundancy import without_redundant_weight
 from .separation import partly_separable

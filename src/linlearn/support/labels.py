@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..core.finite import require_finite
-from ..support.errors import warn
-from ..support.spelling import bare, spelt_alike
+from .errors import warn
+from .spelling import bare, spelt_alike
 
 ROWS_PER_CLASS = 3  # real classes have at least so many rows, on average
 MAX_CLASSES = 5_000  # the signs take a byte for each row and class
