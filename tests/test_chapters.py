@@ -59,7 +59,7 @@ SLIPS = [
     (classifiers.loss_for_scores, "return loss\n", "return losses.HINGE\n", [ll.LinearSVM()]),
     (classifiers.default_penalty, "typical**2", "typical", [ll.LogisticRegression()]),
     (losses.logistic_derivative, "-signs * sigmoid", "signs * sigmoid", PLAIN[3:]),
-    (losses.hinge, "1.0 - signs", "2.0 - signs", [ll.LinearSVM(), ll.LinearSVM("hinge")]),
+    (losses.slack, "1.0 - signs", "2.0 - signs", [ll.LinearSVM(), ll.LinearSVM("hinge")]),
     (penalties.l2_gradient, "l2 * weights", "0 * weights", PLAIN),
     (objective.total_gradient, "slopes = ", "slopes = 2 * ", BATCHED),
     (scorer.linear_scores, "np.dot(X, W.T)", "np.dot(X, W.T) / 2", BATCHED),

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import linlearn as ll
+from linlearn.solvers.rounding import rounded
 
 EXPONENTIAL = ll.Loss(lambda s, y: np.exp(-y * s), lambda s, y: -y * np.exp(-y * s), "exponential")
 # Small enough for the whole Hessian; many classes; tall; wide.
@@ -31,7 +32,7 @@ def one_against_the_rest(model, y):
 
 
 @pytest.mark.parametrize(
-    "loss", [*ll.losses.BY_NAME.values(), ll.losses.rounded_hinge(0.5)], ids=repr
+    "loss", [*ll.losses.BY_NAME.values(), rounded(ll.losses.HINGE, 0.5)], ids=repr
 )
 def test_every_loss_has_the_right_derivative_and_survives_huge_scores(loss):
     assert ll.check_gradient(loss) < 1e-6

@@ -3,9 +3,10 @@
 Each minimises mean loss(s, y) + l2/2·‖W‖², where s = W·x + b, and y is +1 for a sample's own class
 and −1 for the others. They differ only in the loss, which losses.py has beside its derivative:
 
-    logistic   −log p of the right class, where p = σ(s)         two classes, with one score
-    softmax    −log p of the right class, where p = softmax(s)   all the classes together
-    SVM        max(0, 1 − y·s), or its square                    each class against the rest
+    logistic         −log p of the right class, where p = σ(s)         two classes, with one score
+    softmax          −log p of the right class, where p = softmax(s)   all the classes together
+    SVM              max(0, 1 − y·s), or its square                    each class against the rest
+    multiclass SVM   Σ max(0, sⱼ − s_right + 1), over the rivals j     all the classes together
 """
 
 from collections.abc import Callable
@@ -36,8 +37,7 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
 
 def loss_for_scores(loss: losses.Loss, outputs: int) -> losses.Loss:
     """The loss to minimise, given that two classes share one score and more have one each."""
-    if loss.probabilities and loss.couples_classes != (outputs > 1):  # −log p, for these scores
-        return losses.LOGISTIC if outputs == 1 else losses.SOFTMAX
+    loss = losses.for_outputs(loss, outputs)
     if outputs == 1 and loss.couples_classes is not False and compares_classes(loss):
         return on_one_score(loss)  # an own loss that expects a score for each class
     return loss
@@ -59,7 +59,7 @@ def default_penalty(stats: ColumnStatistics) -> np.ndarray:
     return strength / stats.count * stats.typical**2
 
 
-LOSS_NAMES = ("logistic", "softmax", "hinge", "squared_hinge", "squared")
+LOSS_NAMES = ("logistic", "softmax", "hinge", "squared_hinge", "multiclass_hinge", "squared")
 
 
 @dataclass(repr=False, eq=False)
@@ -72,7 +72,8 @@ class LinearClassifier(DescentModel, Classifier):
 
     Args:
         loss: An `ll.Loss`, or "logistic" (softmax for three classes or more), "hinge",
-            "squared_hinge" or "squared". All but softmax train each class against the rest.
+            "squared_hinge", "multiclass_hinge" or "squared". Softmax and the multiclass hinge
+            train the classes together, and the others train each against the rest.
         l2: The strength of the penalty on W. "auto" measures each weight in units of its
             column's spread, so the answer does not depend on the units. With a numeric
             `learning_rate`, "auto" is no penalty, as in the textbook update.
@@ -152,6 +153,6 @@ class LogisticRegression(LinearClassifier):
 
 @dataclass(repr=False, eq=False)
 class LinearSVM(LinearClassifier):
-    """`LinearClassifier` with the loss max(0, 1 − y·s)², or with `loss="hinge"` max(0, 1 − y·s)."""
+    """`LinearClassifier` with the loss max(0, 1 − y·s)², or "hinge", or "multiclass_hinge"."""
 
     loss: losses.Loss | str = "squared_hinge"

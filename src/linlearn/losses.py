@@ -26,13 +26,43 @@ def perceptron_derivative(scores: Array, signs: Array) -> Array:
     return -signs * (signs * scores <= 0.0)
 
 
+def slack(scores: Array, signs: Array) -> Array:
+    """1 − y·s: by how much a sample falls short of a margin of 1."""
+    return 1.0 - signs * scores
+
+
 def hinge(scores: Array, signs: Array) -> Array:
     """max(0, 1 − y·s): zero once a sample is on the right side by a margin of 1."""
-    return np.maximum(0.0, 1.0 - signs * scores)
+    return np.maximum(0.0, slack(scores, signs))
 
 
 def hinge_derivative(scores: Array, signs: Array) -> Array:
     return -signs * (signs * scores < 1.0)
+
+
+def against_the_sign(slopes: Array, signs: Array) -> Array:
+    """The chain rule: the slack falls as y·s rises."""
+    return -signs * slopes
+
+
+def multiclass_slack(scores: Array, signs: Array) -> Array:
+    """sⱼ − s_right + 1: by how much the right class's lead over each rival falls short of 1."""
+    right = (scores * (signs > 0)).sum(axis=1, keepdims=True)
+    return scores - right - signs  # the right class is no rival of its own, and gets −1
+
+
+def multiclass_hinge(scores: Array, signs: Array) -> Array:
+    """Σ max(0, sⱼ − s_right + 1), over the rivals j (Weston and Watkins, 1999)."""
+    return np.maximum(0.0, multiclass_slack(scores, signs)).sum(axis=1)
+
+
+def multiclass_hinge_derivative(scores: Array, signs: Array) -> Array:
+    return against_the_right_class(1.0 * (multiclass_slack(scores, signs) > 0), signs)
+
+
+def against_the_right_class(slopes: Array, signs: Array) -> Array:
+    """The chain rule: a slack rises with its rival's score, and falls with the right class's."""
+    return slopes - (signs > 0) * slopes.sum(axis=1, keepdims=True)
 
 
 def squared_hinge(scores: Array, signs: Array) -> Array:
@@ -94,6 +124,11 @@ def cross_entropy_curvature(scores: Array, signs: Array) -> Array:
     return p * (1.0 - p)
 
 
+def cross_entropy_coupling(scores: Array, signs: Array) -> tuple[Array, Array]:
+    """Raising one class's score lowers another's probability, at the rate pₖ·pₗ."""
+    return (p := softmax(scores)), p
+
+
 def squared(scores: Array, signs: Array) -> Array:
     """(1 − y·s)²: the squared hinge with no floor, so a margin above 1 costs too."""
     return (1.0 - signs * scores) ** 2
@@ -124,9 +159,12 @@ class Loss:
     _: KW_ONLY
     convex: bool = False  # so a point with no gradient is the optimum
     has_margin: bool = True  # without one, zero weights already have the lowest loss
+    has_support_vectors: bool = False  # a sample beyond the margin costs nothing
     quadratic: bool = False  # a parabola, whose curvature is the same everywhere
     couples_classes: bool | None = None  # a slope depends on other classes' scores; None: unknown
     curvature: Formula | None = None
+    # Between two classes, ∂²loss/∂sₖ∂sₗ = −(uₖ·vₗ + uₗ·vₖ) / 2. This gives u and v.
+    coupling: Callable[[Array, Array], tuple[Array, Array]] | None = None
     largest_curvature: float = 0.5  # limits the stable learning rate; softmax's, if not known
     corner: "Corner | None" = None
     probabilities: Callable[[Array], Array] | None = None  # p(scores), if the loss is −log p
@@ -136,37 +174,12 @@ class Loss:
 
 
 class Corner(NamedTuple):
-    """What a solver uses in place of a loss that has a corner, and so no curvature."""
+    """A loss made of two straight lines, which meet where a slack is zero. Solvers round it off."""
 
-    rounded: Callable[[float], Loss]  # the loss, with its corner rounded over some width
-    tangent: Callable[[float], Loss]  # a line under the loss, with that rounded loss's slope
-    curvature: Formula  # of the parabola that lies above the loss and touches it at this score
-
-
-def rounded_hinge(width: float) -> Loss:
-    """The hinge with its corner replaced by a parabola over 1 − width < y·s < 1."""
-
-    def share(scores: Array, signs: Array) -> Array:
-        return np.minimum(hinge(scores, signs) / width, 1.0)
-
-    return Loss(
-        lambda s, y: share(s, y) * (hinge(s, y) - share(s, y) * (width / 2)),
-        lambda s, y: -y * share(s, y),
-        "rounded_hinge",
-        convex=True,
-        curvature=lambda s, y: (np.abs(1.0 - width / 2 - y * s) <= width / 2) / width,
-    )
-
-
-def hinge_tangent(width: float) -> Loss:
-    """α·(1 − y·s), where α from 0 to 1 is the slope of the rounded hinge. Never above the hinge."""
-    slope = rounded_hinge(width).derivative
-    return Loss(lambda s, y: -y * slope(s, y) * hinge(s, y), slope, "hinge_tangent")
-
-
-def hinge_parabola_curvature(scores: Array, signs: Array, nearest: float = 1e-3) -> Array:
-    """On the corner it would be infinite, so no score counts as closer to it than `nearest`."""
-    return 0.5 / np.maximum(np.abs(1.0 - signs * scores), nearest)
+    slack: Formula
+    chain_rule: Formula  # from slopes in the slacks, and the signs, to slopes in the scores
+    slope_below: float = 0.0  # where the slack is negative; where it is positive, the slope is 1
+    width: float = 0.0  # over which the loss is rounded already
 
 
 PERCEPTRON = Loss(
@@ -183,7 +196,17 @@ HINGE = Loss(
     "hinge",
     convex=True,
     couples_classes=False,
-    corner=Corner(rounded_hinge, hinge_tangent, hinge_parabola_curvature),
+    has_support_vectors=True,
+    corner=Corner(slack, against_the_sign),
+)
+MULTICLASS_HINGE = Loss(
+    multiclass_hinge,
+    multiclass_hinge_derivative,
+    "multiclass_hinge",
+    convex=True,
+    couples_classes=True,
+    has_support_vectors=True,
+    corner=Corner(multiclass_slack, against_the_right_class),
 )
 SQUARED_HINGE = Loss(
     squared_hinge,
@@ -191,6 +214,7 @@ SQUARED_HINGE = Loss(
     "squared_hinge",
     convex=True,
     couples_classes=False,
+    has_support_vectors=True,
     curvature=squared_hinge_curvature,
     largest_curvature=2.0,
 )
@@ -210,6 +234,7 @@ SOFTMAX = Loss(
     convex=True,
     couples_classes=True,
     curvature=cross_entropy_curvature,
+    coupling=cross_entropy_coupling,
     probabilities=softmax,
 )
 SQUARED = Loss(
@@ -224,5 +249,13 @@ SQUARED = Loss(
 )
 
 BY_NAME = {
-    loss.name: loss for loss in (PERCEPTRON, HINGE, SQUARED_HINGE, LOGISTIC, SOFTMAX, SQUARED)
+    loss.name: loss
+    for loss in (PERCEPTRON, HINGE, MULTICLASS_HINGE, SQUARED_HINGE, LOGISTIC, SOFTMAX, SQUARED)
 }
+
+
+def for_outputs(loss: Loss, outputs: int) -> Loss:
+    """Two classes share one score. On it softmax is the logistic loss, and the hinges are one."""
+    if loss in (LOGISTIC, SOFTMAX):
+        return LOGISTIC if outputs == 1 else SOFTMAX
+    return HINGE if loss == MULTICLASS_HINGE and outputs == 1 else loss

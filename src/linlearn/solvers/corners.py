@@ -1,4 +1,4 @@
-"""The optimum of the hinge loss. It has a corner and no curvature, so it is rounded off first."""
+"""The optimum of a loss with a corner, such as the hinge, by rounding the corner off."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from .costs import newton_cost
 from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
 from .iterates import Iterates, Point, last_iterate
 from .newton import newton
+from .rounding import rounded, tangent
 from .smooth import minimise_smooth
 
 SHRINK = 3.0  # of the rounded part's width, from one stage to the next
@@ -23,20 +24,19 @@ BOUND_WIDTH = 0.05  # wider than this, the dual bound is too loose to be worth a
 EARLY_TOL, FINAL_TOL = 1e-3, 1e-2
 
 
-def minimise_hinge(
+def minimise_with_corner(
     objective: Objective, start: Point, stats: ColumnStatistics, tol: float
 ) -> Iterates:
-    """Minimise the hinge rounded over a narrower and narrower width, until the duality gap closes.
+    """Minimise the loss rounded over a narrower and narrower width, until the duality gap closes.
 
     While the same samples lie on the rounded part, the optimum moves in a straight line as the
     width shrinks. Following that line gives the next start and, at width zero, the answer.
     """
-    corner = objective.loss.corner
-    assert corner
+    loss = objective.loss
     weights, lowest, drift, bound = start[0], start[1].loss, 0 * start[0], 0.0
     for stage in range(STAGES):
         width = SHRINK**-stage
-        smooth = replace(objective, loss=corner.rounded(width))
+        smooth = replace(objective, loss=rounded(loss, width))
         if width < FLOAT32_WIDTH:
             smooth.dtype = np.float64
         method = newton if stage and newton_cost(smooth) < np.inf else minimise_smooth
@@ -45,14 +45,14 @@ def minimise_hinge(
         iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
         found, converged = last_iterate(iterates, guess, STEPS_PER_STAGE)
         weights, drift = found, (found - weights) * (stage > 0)
-        sharp = replace(smooth, loss=objective.loss)
+        sharp = replace(smooth, loss=loss)
         tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
         best, here = min(tried, key=lambda point: point[1].loss)
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
-            yield best, here, f"the hinge, rounded over a width of {width:.2g}"
+            yield best, here, f"the loss, with its corner rounded over a width of {width:.2g}"
         if width < BOUND_WIDTH and (converged or not penalty_is_weak(objective, here, stats)):
-            bound = max(bound, _dual_bound(smooth, corner.tangent(width), weights, stats))
+            bound = max(bound, _dual_bound(smooth, tangent(loss, width), weights, stats))
         gap = lowest - bound - NO_LOSS
         if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):
             return True
@@ -60,12 +60,12 @@ def minimise_hinge(
 
 
 def _dual_bound(
-    smooth: Objective, tangent: Loss, weights: np.ndarray, stats: ColumnStatistics
+    smooth: Objective, line: Loss, weights: np.ndarray, stats: ColumnStatistics
 ) -> float:
-    """A value that the hinge's objective cannot go below, from a rounded one's optimum.
+    """A value that the objective cannot go below, from a rounded one's optimum.
 
-    Keep each row's slope α fixed. Then α·(1 − y·s) lies under the hinge everywhere, and has the
-    rounded hinge's gradient at these weights. Its minimum is the SVM's dual objective at α.
+    Keep each row's slope α fixed. Then α·slack lies under the loss everywhere, and has the
+    rounded loss's gradient at these weights. Its minimum is the dual objective at α.
     """
-    line = replace(smooth, loss=tangent, dtype=np.float64).evaluate(weights)
-    return line.loss - possible_gain(smooth, line, stats)
+    here = replace(smooth, loss=line, dtype=np.float64).evaluate(weights)
+    return here.loss - possible_gain(smooth, here, stats)

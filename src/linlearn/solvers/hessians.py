@@ -10,6 +10,7 @@ from ..core.columns import ColumnStatistics
 from ..core.sparse import dense
 from ..objective import Objective, weighted
 from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
+from .rounding import parabola_curvature
 
 LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by zero
 # Where a loss declares no curvature and is straight, steps must still be finite. So it is given
@@ -27,8 +28,10 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
 
     def fill(rows: slice) -> tuple[()]:
         _, scores, signs, sample_weight = objective.batch(weights, rows)
-        if formula := loss.corner.curvature if loss.corner else loss.curvature:
-            curvature = formula(scores, signs)
+        if loss.corner:
+            curvature = parabola_curvature(loss, scores, signs)
+        elif loss.curvature:
+            curvature = loss.curvature(scores, signs)
         else:  # measured across a margin's width, so that a corner counts too
             low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
             curvature = np.abs(high - mid) + np.abs(mid - low) + SHARE_OF_SLOPE * np.abs(mid)
@@ -38,6 +41,21 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
 
     sum_over(objective.blocks(), fill)
     return result
+
+
+def between_classes(
+    Z: np.ndarray, u: np.ndarray, v: np.ndarray, classes: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """Σ ∂²loss/∂w∂w′ for weights of different classes, given the loss's `coupling`.
+
+    Each weight is named by its class and its column of Z.
+    """
+    if not (curved := u.any(axis=1)).all():
+        Z, u, v = Z[curved], u[curved], v[curved]
+    Z = Z.T.copy()[columns]
+    left = u.T[classes] * Z
+    pairs = np.dot(left, (left if v is u else v.T[classes] * Z).T)
+    return (pairs + pairs.T) / -2
 
 
 @dataclass

@@ -14,7 +14,7 @@ from ..objective import Objective, weighted
 from ..scorer import linear_scores
 from .costs import MANY_FEATURES, PRODUCT_BLOCK, is_hessian_free, is_small
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
-from .hessians import LEAST_CURVATURE, class_hessian, curvatures
+from .hessians import LEAST_CURVATURE, between_classes, class_hessian, curvatures
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .redundancy import balanced
@@ -95,19 +95,21 @@ def _all_classes(
     for rows in row_blocks(len(objective.X), weights.size, PRODUCT_BLOCK):
         X = dense(objective.X[rows])
         Z, scores = stats.standard_rows(X), linear_scores(X, weights)
-        shares = weighted(Z, objective.sample_weight_of(rows)).T
-        if loss.couples_classes and loss.probabilities:
-            # Raising one class's probability lowers the others'.
-            p = loss.probabilities(scores).T[:, None]
-            pairs = (p * shares).reshape(-1, len(Z)) @ (p * Z.T).reshape(-1, len(Z)).T
-            H -= pairs.reshape(H.shape)
+        signs, sample_weight = (
+            objective.targets[rows].astype(float),
+            objective.sample_weight_of(rows),
+        )
+        if loss.coupling:
+            u, v = loss.coupling(scores, signs)
+            everyone = np.divmod(np.arange(weights.size), width)
+            H += between_classes(Z, u, weighted(v, sample_weight), *everyone).reshape(H.shape)
         elif loss.curvature:
-            curvature = loss.curvature(scores, objective.targets[rows].astype(float))
+            curvature, shares = loss.curvature(scores, signs), weighted(Z, sample_weight).T
             for k in own:
                 H[k, :, k] += np.dot(shares * curvature[:, k], Z)
     H /= len(objective.X)
     if loss.couples_classes:
-        # p·(1 − p) is p times the other classes' probabilities; so written, nothing cancels.
+        # A class's own curvature is the sum of its couplings; so written, nothing cancels.
         H[own, :, own] = 0.0
         H[own, :, own] = -H.sum(axis=2)
         # What all classes share changes nothing. Any curvature for it keeps H invertible.

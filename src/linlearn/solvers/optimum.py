@@ -14,7 +14,7 @@ from ..support.equations import counted
 from ..training.descent_plan import Optimum
 from ..training.step import Outcome, Step, Trainer
 from ..training.stopping import RESTART, is_far, separable
-from .corners import minimise_hinge
+from .corners import minimise_with_corner
 from .costs import MAX_COPY, is_wide, product_type
 from .evidence import PROVEN
 from .iterates import Iterates, Point
@@ -65,7 +65,7 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
             yield *(start := zeros), RESTART
         elif ((tidy := without_redundant_weight(objective, weights, stats)) != weights).any():
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
-    method = minimise_hinge if objective.loss.corner else minimise_smooth
+    method = minimise_with_corner if objective.loss.corner else minimise_smooth
     other = convex and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
     if other:
         inner, restore = other

@@ -36,16 +36,20 @@ def truncated_move(
         T = (curvature.mean(axis=0)[:, None] + ridge) ** -0.5
     if 0 < (curved := curvature.any(axis=1)).mean() < WORTH_A_COPY:
         objective, curvature = objective.subset(np.flatnonzero(curved)), curvature[curved]
-    p = all_scores(objective.X, weights, loss.probabilities) if loss.couples_classes else None
+    coupling = loss.coupling and loss.coupling(
+        np.asfortranarray(all_scores(objective.X, weights)), objective.targets
+    )
     blocks = [(rows, objective.X[rows]) for rows in objective.blocks()]
 
     def change_in_gradient(move: np.ndarray, rows: slice, X: np.ndarray) -> tuple[np.ndarray]:
         change = linear_scores(X, move)
-        if p is None:
+        if not coupling:
             return (weight_gradient(X, curvature[rows] * change),)
-        # Raising one class's probability lowers the others'.
-        change = p[rows] * (change - (p[rows] * change).sum(axis=1, keepdims=True))
-        return (weight_gradient(X, weighted(change, objective.sample_weight_of(rows))),)
+        u, v = (each[rows] for each in coupling)
+        slopes = _coupled(u, v, change)
+        if coupling[0] is not coupling[1]:
+            slopes = (slopes + _coupled(v, u, change)) / 2
+        return (weight_gradient(X, weighted(slopes, objective.sample_weight_of(rows))),)
 
     def times_hessian(move: np.ndarray) -> np.ndarray:
         raw = stats.to_raw(move)
@@ -58,3 +62,8 @@ def truncated_move(
     residual = max(share * size, LOOSEST * min(negligible**0.5, size))
     move = conjugate_gradients(times_hessian, gradient, T, residual, MAX_PRODUCTS)[0]
     return balanced(move) if loss.couples_classes else move
+
+
+def _coupled(u: np.ndarray, v: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """Σ uₖ·vₗ·(changeₖ − changeₗ) over the classes l. Only differences of scores matter."""
+    return u * (change * v.sum(axis=1, keepdims=True) - (v * change).sum(axis=1, keepdims=True))
