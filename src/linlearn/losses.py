@@ -130,12 +130,12 @@ def cross_entropy_coupling(scores: Array, signs: Array) -> tuple[Array, Array]:
 
 
 def squared(scores: Array, signs: Array) -> Array:
-    """(1 − y·s)²: the squared hinge with no floor, so a margin above 1 costs too."""
-    return (1.0 - signs * scores) ** 2
+    """(y − s)², which is (1 − y·s)²: the squared hinge, but a margin above 1 costs too."""
+    return (signs - scores) ** 2
 
 
 def squared_derivative(scores: Array, signs: Array) -> Array:
-    return -2.0 * signs * (1.0 - signs * scores)
+    return -2.0 * (signs - scores)
 
 
 def squared_curvature(scores: Array, signs: Array) -> Array:

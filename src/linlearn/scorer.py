@@ -12,12 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from . import losses, robust_losses
 from .core.finite import require_finite
 from .core.scores import in_blocks, winners_in_blocks
 from .core.sparse import dense
-from .support.checks import as_numbers, as_rows
+from .support.checks import as_numbers, as_rows, require_choice, require_one_each
 from .support.equations import Display, equation
 from .support.explanation import Explanation
+from .support.labels import as_labels, require_comparable, to_signs
+from .support.targets import as_targets
 
 MAX_SHARES = 500_000_000  # in one explanation: 4 GB
 
@@ -146,6 +149,39 @@ class LinearScorer:
         X, single = self.rows(x)
         chosen = self.labels[winners_in_blocks(linear_scores, winners, X, self.weights)]
         return chosen.tolist()[0] if single else chosen
+
+    def loss(self, X: Any, y: Any, loss: losses.Loss | str | None = None) -> float:
+        """The mean loss of these samples, or of one, with no penalty.
+
+        Args:
+            X: One sample or a batch.
+            y: Their labels; for regression, their targets.
+            loss: An `ll.Loss`, or the name of one, such as "multiclass_hinge". By default it is
+                "softmax", and for regression "squared".
+        """
+        scores = self.scores(X)
+        scores, y = (scores[None], [y]) if scores.ndim == 1 else (scores, y)
+        if self.outputs:
+            targets, known = as_targets(y, len(scores), self.outputs), robust_losses.BY_NAME
+        else:
+            labels, known = as_labels(y), losses.BY_NAME
+            require_one_each(len(scores), len(labels))
+            targets = to_signs(labels, self.labels, len(self.W)).astype(np.float64)
+        if not isinstance(loss, losses.Loss):
+            name = loss or ("squared" if self.outputs else "softmax")
+            require_choice("loss, if not an ll.Loss,", name, known)
+            loss = known[name]
+        total = losses.for_outputs(loss, len(self.W)).value(scores, targets).sum()
+        return float(total) / (scores.size if self.outputs else len(scores))
+
+    def accuracy(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of these samples whose label is predicted right."""
+        if self.labels is None:
+            raise ValueError("A regression has no labels to get right. Use its loss(X, y).")
+        predicted, labels = np.atleast_1d(self.predict(X)), as_labels([y] if np.isscalar(y) else y)
+        require_one_each(len(predicted), len(labels))
+        require_comparable(labels, self.labels)
+        return float(np.average(predicted == labels, weights=sample_weight))
 
     def explain(self, x: Any) -> Explanation:
         """Each feature's share of each score: its weight times its value."""

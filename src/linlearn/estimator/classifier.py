@@ -8,7 +8,6 @@ from ..support.checks import require_one_each
 from ..support.labels import (
     as_labels,
     find_classes,
-    require_comparable,
     require_repeats,
     to_signs,
     warn_of_respellings,
@@ -32,10 +31,7 @@ class Classifier(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: the share of samples predicted right."""
-        predicted, labels = np.atleast_1d(self.predict(X)), as_labels(y)
-        require_one_each(len(predicted), len(labels))
-        require_comparable(labels, self.classes_)
-        return float(np.average(predicted == labels, weights=sample_weight))
+        return self._fitted().on_features().accuracy(self._prepared(X), y, sample_weight)
 
     @property
     def classes_(self) -> np.ndarray:

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.finite import require_finite
-from ..support.checks import as_numbers, require_one_each
-from ..support.tagged import in_order, names_of
+from ..support.tagged import names_of
+from ..support.targets import as_targets
 from .model import Model
 
 
@@ -39,14 +38,6 @@ class Regressor(Model):
         return self._fitted().b[0] if self._fitted().flat else self.scorer_.b
 
     def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
-        if scorer is not None and len(scorer.outputs) > 1 and np.ndim(y) == 2:
-            y = in_order(y, scorer.outputs, letter="y") if scorer.outputs[0] != "y0" else y
-        given = np.atleast_1d(as_numbers(y, "y"))
-        require_one_each(count, len(given))
-        Y = given.reshape(count, -1).astype(np.float64, copy=False)
-        if given.ndim > 2 or not Y.size or (scorer and len(scorer.outputs) != Y.shape[1]):
-            outputs = len(scorer.outputs) if scorer else "outputs"
-            raise ValueError(f"y must have shape (samples, {outputs}), but has {given.shape}.")
-        require_finite(Y, "y")
+        Y = as_targets(y, count, scorer and scorer.outputs)
         plain = ["y"] if Y.shape[1] == 1 else [f"y{k}" for k in range(Y.shape[1])]
-        return Y, {"outputs": names_of(y, "y") or plain, "flat": given.ndim == 1}
+        return Y, {"outputs": names_of(y, "y") or plain, "flat": np.asarray(y).ndim < 2}

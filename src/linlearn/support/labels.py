@@ -112,8 +112,11 @@ def _object_classes(labels: np.ndarray) -> np.ndarray:
         return np.array(sorted(distinct, key=repr), dtype=object)
 
 
-def to_signs(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """+1 where a sample belongs to a column's class, else −1. Two classes share one column."""
+def to_signs(labels: np.ndarray, classes: np.ndarray, outputs: int = 1) -> np.ndarray:
+    """+1 where a sample belongs to a column's class, else −1.
+
+    Two classes share one column, unless a scorer has two `outputs` for them.
+    """
     member = labels == classes[:, None]
     if np.count_nonzero(member) != len(labels):
         stranger = labels[~member.any(axis=0)][:1].tolist()[0]
@@ -121,7 +124,7 @@ def to_signs(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
             f"The label {stranger!r} is not among the model's classes, {classes.tolist()}. Fit on "
             "every class, or name them all in the first call of partial_fit with classes=[...]."
         )
-    signs = member.view(np.int8)[1 if len(classes) == 2 else 0 :]
+    signs = member.view(np.int8)[1 if len(classes) == 2 and outputs == 1 else 0 :]
     signs *= 2
     signs -= 1
     return signs.T
