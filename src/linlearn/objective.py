@@ -11,7 +11,7 @@ import numpy as np
 
 from .core.blocks import BLOCK_SIZE, as_floats, blocks_of, rows_of, sum_over
 from .losses import Array, Loss
-from .penalties import Strengths, l2_gradient, l2_penalty
+from .penalties import Strengths, l1_penalty, l2_gradient, l2_penalty
 from .scorer import linear_scores, margins, weight_gradient
 
 # Numbers in a block. It is read twice, so it must stay in the cache; in float32, more of them fit.
@@ -46,7 +46,7 @@ def weighted(values: Array, sample_weight: Array | None) -> Array:
 
 class Evaluation(NamedTuple):
     loss: float  # with the penalty
-    gradient: Array
+    gradient: Array  # without that of l1·‖W‖₁, which has none where a weight is zero
     mistakes: int | None = None
 
 
@@ -64,6 +64,7 @@ class Objective:
     # Rounding makes redundant columns differ a little, and with no penalty a solver would fit that
     # difference with huge weights. Steps are chosen as if W had this much more curvature.
     rounding: Strengths = 0.0
+    l1: Strengths = 0.0
 
     def __post_init__(self) -> None:
         self.classifies = self.targets.dtype == np.int8
@@ -71,20 +72,31 @@ class Objective:
         self.terms_per_row = 1 if self.classifies else self.targets.shape[1]
 
     @property
-    def penalised(self) -> bool:
+    def has_l1(self) -> bool:
+        return isinstance(self.l1, np.ndarray)
+
+    @property
+    def has_l2(self) -> bool:
         return isinstance(self.l2, np.ndarray)
+
+    @property
+    def penalised(self) -> bool:
+        return self.has_l1 or self.has_l2
+
+    def penalty(self, weights: Array) -> float:
+        ridge = l2_penalty(weights, self.l2) if self.has_l2 else 0.0
+        return ridge + l1_penalty(weights, self.l1) if self.has_l1 else ridge
 
     def from_total_loss(self, total: float, count: float, weights: Array) -> float:
         """The objective, given the total loss of `count` rows."""
-        mean = total / (count * self.terms_per_row)
-        return mean + l2_penalty(weights, self.l2) if self.penalised else mean
+        return total / (count * self.terms_per_row) + self.penalty(weights)
 
     def from_total_gradient(self, total: Array, count: float, weights: Array) -> Array:
         """The objective's gradient, given the total gradient of `count` rows."""
         mean = total / (count * self.terms_per_row)
         if not self.fit_intercept:
             mean[:, 0] = 0.0
-        return mean + l2_gradient(weights, self.l2) if self.penalised else mean
+        return mean + l2_gradient(weights, self.l2) if self.has_l2 else mean
 
     def gradient(self, weights: Array, rows: Any) -> Array:
         """The gradient, as a mini-batch of rows sees it."""
@@ -95,7 +107,7 @@ class Objective:
     def evaluate(self, weights: Array, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
         if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
-            no_columns = replace(self, X=np.empty((len(self.X), 0)), l2=0.0)
+            no_columns = replace(self, X=np.empty((len(self.X), 0)), l1=0.0, l2=0.0)
             return no_columns.evaluate(weights[:, :1], False)
 
         def totals(rows: slice) -> tuple[float, Array, int]:

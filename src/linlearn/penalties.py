@@ -14,8 +14,18 @@ def l2_gradient(weights: np.ndarray, l2: Strengths) -> np.ndarray:
     return l2 * weights
 
 
-def sparing_the_bias(l2: float | np.ndarray, features: int) -> Strengths:
+def l1_penalty(weights: np.ndarray, l1: Strengths) -> float:
+    """l1·‖W‖₁, the sum of the weights' sizes: the penalty of the lasso."""
+    return float(np.sum(l1 * np.abs(weights)))
+
+
+def l1_subgradient(weights: np.ndarray, l1: Strengths, gradient: np.ndarray) -> np.ndarray:
+    """l1·sign(w). At w = 0 any slope within ±l1 will do, and this one opposes `gradient`."""
+    return np.where(weights == 0, np.clip(-gradient, -l1, l1), l1 * np.sign(weights))
+
+
+def sparing_the_bias(strength: float | np.ndarray, features: int) -> Strengths:
     """A strength for each weight in W and none for b, which only shifts all the scores."""
     strengths = np.zeros(1 + features)
-    strengths[1:] = l2
+    strengths[1:] = strength
     return strengths if strengths.any() else 0.0
