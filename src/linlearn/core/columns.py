@@ -84,6 +84,9 @@ class ColumnStatistics:
         b, W = weights[:, :1], weights[:, 1:]
         return np.concatenate([b + np.dot(W, self.mean)[:, None], W * self.scale], axis=1)
 
+    def of_columns(self, columns: np.ndarray) -> "ColumnStatistics":
+        return self.without_spread(self.count, self.mean[columns], self.variance[columns], self.one)
+
     def about_zero(self) -> "ColumnStatistics":
         """The units for a model with no bias, which could not make up for centring."""
         return replace(self, mean=0 * self.mean, variance=self.variance + self.mean**2, one=0.0)

@@ -8,7 +8,7 @@ from ..core.columns import ColumnStatistics
 from ..losses import Loss
 from ..objective import Objective
 from .costs import newton_cost
-from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain
+from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain, with_subgradient
 from .iterates import Iterates, Point, last_iterate
 from .newton import newton
 from .rounding import rounded, tangent
@@ -19,6 +19,7 @@ STAGES = 25  # by then the width is 1e-12, and scores have no more digits than t
 STEPS_PER_STAGE = 300  # far more than a stage needs, unless rounding keeps it from ending
 FLOAT32_WIDTH = 0.01  # narrower than this, float32 misjudges which rows are on the rounded part
 BOUND_WIDTH = 0.05  # wider than this, the dual bound is too loose to be worth a pass
+VANISHED = 1e-3  # of a weight: with less left at width zero, it shrinks as the width does
 # A stage is solved to this share of width⁴, so early ones end quickly, but never beyond this share
 # of tol·width, which is what the dual bound needs.
 EARLY_TOL, FINAL_TOL = 1e-3, 1e-2
@@ -39,14 +40,16 @@ def minimise_with_corner(
         smooth = replace(objective, loss=rounded(loss, width))
         if width < FLOAT32_WIDTH:
             smooth.dtype = np.float64
-        method = newton if stage and newton_cost(smooth) < np.inf else minimise_smooth
-        guess = weights + drift / SHRINK
+        by_newton = stage and not objective.has_l1 and newton_cost(smooth) < np.inf
+        method = newton if by_newton else minimise_smooth
+        guess = _extrapolated(objective, weights, drift / SHRINK)
         closeness = max(FINAL_TOL * tol * width, EARLY_TOL * width**4)
         iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
         found, converged = last_iterate(iterates, guess, STEPS_PER_STAGE)
         weights, drift = found, (found - weights) * (stage > 0)
         sharp = replace(smooth, loss=loss)
-        tried = [(w, sharp.evaluate(w, False)) for w in (weights, weights + drift / (SHRINK - 1))]
+        at_no_width = _extrapolated(objective, weights, drift / (SHRINK - 1))
+        tried = [(w, sharp.evaluate(w, False)) for w in (at_no_width, weights)]
         best, here = min(tried, key=lambda point: point[1].loss)
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
@@ -59,6 +62,14 @@ def minimise_with_corner(
     return gap <= PROVEN * lowest
 
 
+def _extrapolated(objective: Objective, weights: np.ndarray, move: np.ndarray) -> np.ndarray:
+    """With l1, a weight that is zero stays so, as does one that this move takes to zero."""
+    moved = weights + move
+    if objective.has_l1:
+        moved[:, 1:][(moved * weights <= VANISHED * weights**2)[:, 1:]] = 0.0
+    return moved
+
+
 def _dual_bound(
     smooth: Objective, line: Loss, weights: np.ndarray, stats: ColumnStatistics
 ) -> float:
@@ -68,4 +79,4 @@ def _dual_bound(
     rounded loss's gradient at these weights. Its minimum is the dual objective at α.
     """
     here = replace(smooth, loss=line, dtype=np.float64).evaluate(weights)
-    return here.loss - possible_gain(smooth, here, stats)
+    return here.loss - possible_gain(smooth, with_subgradient(smooth, weights, here, stats), stats)

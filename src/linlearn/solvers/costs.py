@@ -39,6 +39,8 @@ MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of it
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
 
+WORKING_SET, SPARSE_WORKING_SET = 1500, 1500  # the most weights whose Hessian the lasso forms
+
 # A fit to a sample of the rows comes first, where there are this many in all and for each weight.
 PLENTY_OF_ROWS, PLENTY_PER_WEIGHT = 20_000, 100
 SAMPLE_STRIDE, SAMPLE_NUMBERS = 17, 1_200_000  # the sample is a small share of X, and at most 10 MB
@@ -92,7 +94,12 @@ def is_wide(objective: Objective) -> bool:
     """Whether to solve in the span of the samples."""
     n, d = objective.X.shape
     wide = d >= max(2 * n, WIDE_FEATURES) and n <= WIDE_SAMPLES
-    return wide and objective.penalised and not is_sparse(objective.X)
+    return wide and objective.has_l2 and not objective.has_l1 and not is_sparse(objective.X)
+
+
+def forms_hessian(objective: Objective, side: int) -> bool:
+    """With l1: whether to form the Hessian of so many weights, or only to multiply by it."""
+    return side <= (SPARSE_WORKING_SET if is_sparse(objective.X) else WORKING_SET)
 
 
 def head_start_stride(objective: Objective) -> int | None:

@@ -1,7 +1,10 @@
 """The evidence that weights are optimal. A loss that has stopped falling is none."""
 
+import numpy as np
+
 from ..core.columns import ColumnStatistics
 from ..objective import Evaluation, Objective
+from ..penalties import l1_subgradient
 
 PROVEN = 1e-4  # the share of the loss that "converged" may leave unaccounted for
 NO_LOSS = 1e-18  # a loss this near to zero is rounding, and so is its gradient
@@ -25,6 +28,16 @@ def possible_gain(
     curvature = stats.penalty_curvature(objective.l2) + flattest * _size(here)
     curvature[0] = FLATTEST_BIAS * _size(here)
     return float((stats.standard_gradient(here.gradient) ** 2 / curvature).sum()) / 2
+
+
+def with_subgradient(
+    objective: Objective, weights: np.ndarray, here: Evaluation, stats: ColumnStatistics
+) -> Evaluation:
+    """With l1's slope added to the gradient, so that at the optimum it is zero, as any other is."""
+    if not objective.has_l1:
+        return here
+    centred = here.gradient - here.gradient[:, :1] * np.append(0.0, stats.mean)
+    return here._replace(gradient=here.gradient + l1_subgradient(weights, objective.l1, centred))
 
 
 def is_flat(

@@ -87,22 +87,47 @@ class LeastSquares:
     def columns(self) -> ColumnStatistics:
         """The columns' standard units. Outliers count in full, as they do in the curvature."""
         count = self.moments.count
-        variance, one = np.einsum("ij,ij->j", self.X, self.X) / count, float(self.fit_intercept)
+        variance, one = self._size**2 / count, float(self.fit_intercept)
         return ColumnStatistics.without_spread(count, self.mean_x, variance, one)
 
     def spread_of_targets(self) -> float:
         """The loss of the best constant."""
         return float(np.square(self.Y).sum()) / self.terms
 
+    def hessian(self) -> np.ndarray:
+        """In W, with b kept at its best. A constant column gets a curvature of 1, and no other."""
+        X = self.X if self.varies.all() else self.X * self.varies
+        H = np.dot(X.T, X) * (2 / self.terms)
+        np.fill_diagonal(H, np.where(self.varies, H.diagonal() + self.l2, 1.0))
+        return H
+
+    def centred_gradient(self, gradient: np.ndarray) -> np.ndarray:
+        """The gradient in W that goes with `hessian`."""
+        return (gradient[:, 1:] - gradient[:, :1] * self.mean_x) * self.varies
+
+    def with_best_bias(self, W: np.ndarray) -> np.ndarray:
+        return np.concatenate([(self.mean_y - W @ self.mean_x)[:, None], W], axis=1)
+
+    @cached_property
+    def varies(self) -> np.ndarray:
+        """False for a column that is constant but for rounding."""
+        return self._size > self._noise
+
+    @cached_property
+    def _size(self) -> np.ndarray:
+        return np.sqrt(np.einsum("ij,ij->j", self.X, self.X))
+
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        """For each column, the variation that is only rounding."""
+        level = np.hypot(self._size, self.moments.table[0, 1 : 1 + self.d])
+        theirs = (self.moments.rounding + THEIR_ROUNDING * EPS) * level
+        return theirs + OUR_ROUNDING * EPS * self._size
+
     @cached_property
     def factored(self) -> Factored:
         """XᵀX + ridge·I, factored by the quickest method that is accurate on this X."""
-        X = self.X
-        size = np.sqrt(np.einsum("ij,ij->j", X, X))
-        # Variation below this is only rounding.
-        level = np.hypot(size, self.moments.table[0, 1 : 1 + self.d])
-        noise = (self.moments.rounding + THEIR_ROUNDING * EPS) * level + OUR_ROUNDING * EPS * size
-        varies = size > noise
+        X, noise, varies = self.X, self._noise, self.varies
         constant, varying = np.flatnonzero(~varies), np.flatnonzero(varies)
         if not len(varying):
             return Factored(np.zeros_like, constant, varying)

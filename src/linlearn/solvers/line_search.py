@@ -25,6 +25,9 @@ def best_lengths(
     blocks = row_blocks(len(scores), 2 * len(move))
     penalty_gradient = l2_gradient(move, objective.l2)
     penalty_slope = np.vecdot(penalty_gradient, weights)
+    # l1·‖W‖₁ has corners on the way. The straight line between its two ends lies above them all.
+    l1_fall = (objective.l1 * (np.abs(weights) - np.abs(weights - move))).sum(axis=1)
+    penalty_slope += l1_fall
     penalty_curvature = np.vecdot(penalty_gradient, move)
     penalty_curvature += np.vecdot(l2_gradient(move, objective.rounding), move)
 
@@ -44,7 +47,7 @@ def best_lengths(
         return slopes.sum(keepdims=True) if objective.loss.couples_classes else slopes
 
     # Keep a length that is too short and one that is too long, and close in between them.
-    first, slope = (per_length(np.vecdot(end.gradient, move)) for end in (here, there))
+    first, slope = (per_length(np.vecdot(end.gradient, move) + l1_fall) for end in (here, there))
     short, at_short = 0 * first, first
     length, long, at_long = short + 1, short + np.inf, -first
     flat = first <= NO_SLOPE * here.loss
@@ -53,6 +56,7 @@ def best_lengths(
         # that it can have risen is less than the least that it fell before.
         fell = -slope * (length - short) <= at_short * short + NO_RISE * first
         done = (np.abs(slope) <= SLOPE_LEFT * first) & fell
+        done |= objective.has_l1 & (length == 1) & (slope > 0)  # that line ends here
         if (done | flat | (long - short <= SAME_LENGTH * short)).all():
             break
         onward, back = (slope > 0) & ~done, ~(slope > 0) & ~done

@@ -47,7 +47,7 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
         gradient = stats.standard_gradient(here.gradient)
         problem = objective, stats, weights, gradient
         if is_hessian_free(objective):
-            truncated = partial(truncated_move, *problem, _damping(gradient), tol * here.loss)
+            truncated = partial(truncated_move, *problem, damping_for(gradient), tol * here.loss)
             move = stats.to_raw(with_one_blas_thread(truncated))
         else:
             move = stats.to_raw(solve(*problem))
@@ -78,7 +78,7 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
     return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, stats, tol)
 
 
-def _damping(gradient: np.ndarray) -> np.ndarray:
+def damping_for(gradient: np.ndarray) -> np.ndarray:
     """A little curvature for each class, so that a direction with none still gives a finite step.
 
     It vanishes with the gradient, and so does not slow the last steps (Levenberg and Marquardt).
@@ -115,7 +115,7 @@ def _all_classes(
         # What all classes share changes nothing. Any curvature for it keeps H invertible.
         H += np.diag(np.einsum("kjkj->kj", H).min(axis=0))[:, None] / outputs
     square = H.reshape(weights.size, -1)
-    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + _damping(gradient)
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping_for(gradient)
     # Each weight is measured by its own curvature, because an outlier makes them differ widely.
     unit = (square.diagonal() + ridge.ravel()) ** -0.5
     square *= unit * unit[:, None]
@@ -130,7 +130,7 @@ def _class_by_class(
 ) -> np.ndarray:
     """H⁻¹·gradient, for classes that each learn against the rest and so have a Hessian each."""
     curvature, move = curvatures(objective, weights), np.empty(weights.shape)
-    damping = _damping(gradient)
+    damping = damping_for(gradient)
 
     def fill(k: int) -> tuple[()]:
         hessian = class_hessian(objective, curvature[:, k], stats)

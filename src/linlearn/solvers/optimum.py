@@ -10,10 +10,16 @@ from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..core.sparse import dense
 from ..objective import Objective
-from ..support.equations import counted
 from ..training.descent_plan import Optimum
 from ..training.step import Outcome, Step, Trainer
-from ..training.stopping import RESTART, is_far, separable
+from ..training.stopping import (
+    RESTART,
+    at_the_optimum,
+    is_far,
+    loss_and_steps,
+    separable,
+    short_of_the_optimum,
+)
 from .corners import minimise_with_corner
 from .costs import MAX_COPY, is_wide, product_type
 from .evidence import PROVEN
@@ -32,7 +38,8 @@ FAR_FROM_ZERO = 1000  # deviations; beyond this, scores lose three digits to can
 def minimise(
     objective: Objective, weights: np.ndarray, stats: ColumnStatistics, tol: float
 ) -> Trainer:
-    objective.dtype = product_type(objective.X, stats)
+    is_delicate = objective.has_l1 or not objective.classifies  # float32 blurs zeros and residuals
+    objective.dtype = np.float64 if is_delicate else product_type(objective.X, stats)
     objective.rounding = np.append(0.0, np.spacing(np.abs(stats.mean)) * stats.scale)
     here = objective.evaluate(weights)
     if not (math.isfinite(here.loss) or weights.any()):
@@ -100,8 +107,8 @@ def _ending(
 ) -> Outcome:
     """Say what is known of the last weights, and no more."""
     loss, weights, convex = objective.loss, step.weights, objective.loss.convex
-    reached = f"{step.loss:.6g}, in {counted(step.number, 'step')}"
-    if not weights.any() and not (convex and loss.has_margin):
+    reached = loss_and_steps(step)
+    if not (weights.any() or objective.has_l1 or (convex and loss.has_margin)):
         message = (
             "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "
             "as the hinge has, or descend with a numeric learning_rate."
@@ -118,11 +125,7 @@ def _ending(
         )
         return Outcome(weights, "separable", message, warn=True)
     if not converged:
-        cause = "Rounding hides any more gain: use a larger l2, or drop extreme values and offsets."
-        if not convex:
-            cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
-        message = f"The loss stopped falling at {reached}, and may be above its optimum. {cause}"
-        return Outcome(weights, "stalled", message, warn=True)
+        return short_of_the_optimum(objective, step)
     if not convex or grows is None:
         doubt = "An own loss may have lower minima elsewhere."
         if convex:
@@ -132,8 +135,7 @@ def _ending(
     if tol > LOOSE_TOL:
         message = f"The loss came to within about tol={tol:g} of its optimum, at {reached}."
         return Outcome(weights, "converged", message)
-    message = f"The loss reached its optimum, {reached}."
-    return Outcome(weights, "converged", message, optimum=step.loss)
+    return at_the_optimum(objective, step)
 
 
 def optimum_from(objective: Objective, weights: np.ndarray, stats: ColumnStatistics) -> Optimum:

@@ -20,4 +20,5 @@ def without_redundant_weight(
     """
     constant = weights[:, 1:] * ~stats.varies
     weights = weights + np.column_stack([constant @ stats.mean, -constant])
-    return balanced(weights) if objective.loss.couples_classes else weights
+    is_shared = objective.loss.couples_classes and not objective.has_l1  # l1 prefers zeros
+    return balanced(weights) if is_shared else weights

@@ -12,6 +12,7 @@ from .evidence import penalty_is_weak
 from .iterates import Iterates, Point, last_iterate
 from .lbfgs import quasi_newton
 from .newton import newton
+from .proximal_newton import proximal_newton
 
 # A sample's optimum is itself some way from the true one, so it is not worth finding closely.
 SAMPLE_TOL, SAMPLE_STEPS = 1e-4, 20
@@ -21,9 +22,11 @@ def minimise_smooth(
     objective: Objective, start: Point, stats: ColumnStatistics, tol: float
 ) -> Iterates:
     """Ever lower points, until the objective is within about `tol` of its minimum."""
+    if (stride := head_start_stride(objective)) and not (start[0].any() or is_small(objective)):
+        start = yield from _head_start(objective, start, stats, stride)
+    if objective.has_l1:
+        return (yield from proximal_newton(objective, start, stats, tol))
     if not is_small(objective):
-        if (stride := head_start_stride(objective)) and not start[0].any():
-            start = yield from _head_start(objective, start, stats, stride)
         # L-BFGS has cheap steps and Newton few. Easy data is done before Newton would pay off.
         start, converged = yield from quasi_newton(objective, start, stats, tol)
         # With little or no penalty, only the Hessian shows the directions that are nearly flat.

@@ -25,15 +25,20 @@ def truncated_move(
     gradient: np.ndarray,
     damping: np.ndarray,
     negligible: float,
+    free: np.ndarray | None = None,
 ) -> np.ndarray:
-    """About H⁻¹·gradient, in standard units. What could gain only `negligible` is left unsolved."""
+    """About H⁻¹·gradient, in standard units. What could gain only `negligible` is left unsolved.
+
+    If only some weights are `free`, the others stay where they are.
+    """
     loss, n = objective.loss, len(objective.X)
     curvature = curvatures(objective, weights)
     ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
-    if whitens_products(objective):
+    if free is None and whitens_products(objective):
         T = whiten(objective, weights, stats, len(weights)).T
     else:
         T = (curvature.mean(axis=0)[:, None] + ridge) ** -0.5
+        T = T if free is None else T * free
     if 0 < (curved := curvature.any(axis=1)).mean() < WORTH_A_COPY:
         objective, curvature = objective.subset(np.flatnonzero(curved)), curvature[curved]
     coupling = loss.coupling and loss.coupling(
@@ -61,7 +66,7 @@ def truncated_move(
     share = min(max(size**0.5, TIGHTEST), LOOSEST)
     residual = max(share * size, LOOSEST * min(negligible**0.5, size))
     move = conjugate_gradients(times_hessian, gradient, T, residual, MAX_PRODUCTS)[0]
-    return balanced(move) if loss.couples_classes else move
+    return balanced(move) if loss.couples_classes and free is None else move
 
 
 def _coupled(u: np.ndarray, v: np.ndarray, change: np.ndarray) -> np.ndarray:

@@ -48,6 +48,8 @@ class Step:
     # For a perceptron's update: each class's y·s, and what the rule returned for it.
     margins: list[float] | None = None
     amounts: list[float] | None = None
+    # For a sweep of coordinate descent. With it, `gradient` is that in W alone, on centred data.
+    hessian: np.ndarray | None = None
     rule: str = ""  # the name of the method, for printing; for gradient descent, of its rule
     whitened: bool = False  # whether the rate is automatic
     objective: Objective | None = None  # the data and the loss, so that the arithmetic can be shown

@@ -125,6 +125,26 @@ def separable(objective: Objective, step: Step) -> Outcome | None:
     return Outcome(step.weights, "separable", message, warn=True, optimum=0.0)
 
 
+def at_the_optimum(objective: Objective, step: Step) -> Outcome:
+    message = f"The loss reached its optimum, {loss_and_steps(step)}."
+    if objective.has_l1:
+        zeros = step.W.size - np.count_nonzero(step.W)
+        message += f" Weights that are zero: {zeros:,} of {step.W.size:,}."
+    return Outcome(step.weights, "converged", message, optimum=step.loss)
+
+
+def short_of_the_optimum(objective: Objective, step: Step) -> Outcome:
+    cause = "Rounding hides any more gain: use a larger l2, or drop extreme values and offsets."
+    if not objective.loss.convex:
+        cause = 'Corners in the loss or extreme values in X stop the solver. Try solver="gd".'
+    message = f"The loss stopped falling at {loss_and_steps(step)}, and may be above its optimum."
+    return Outcome(step.weights, "stalled", f"{message} {cause}", warn=True)
+
+
+def loss_and_steps(step: Step) -> str:
+    return f"{step.loss:.6g}, in {counted(step.number, 'step')}"
+
+
 def is_far(loss: float, at_zero: float) -> bool:
     """Whether a start is so bad that the loss has no curvature there to follow."""
     return not loss < at_zero + FAR * abs(at_zero) + 1

@@ -1,0 +1,139 @@
+"""Newton's method with an l1 penalty: each step solves a lasso for the parabola nearest the loss.
+
+Most weights are zero and will stay so. A step looks only at a working set: the weights that are not
+zero, and those of the others that are nearest to leaving it.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.columns import ColumnStatistics
+from ..core.threads import with_one_blas_thread
+from ..losses import Array
+from ..objective import Evaluation, Objective
+from .active_set import Quadratic, compiled_descent, minimise_quadratic
+from .costs import forms_hessian
+from .evidence import NO_LOSS, PROVEN, is_flat, with_subgradient
+from .hessians import curvatures, hessian_of_some
+from .iterates import Iterates, Point
+from .line_search import best_lengths
+from .newton import MAX_IDLE_STEPS, ROUNDING, damping_for
+from .truncated_newton import truncated_move
+
+FEWEST_CANDIDATES = 100  # zeros in the working set; as many as there are non-zeros, if that is more
+INNER_TOL = 1e-4  # of what the whole solver may leave, that one step's lasso may
+GOOD_FALL = 0.1  # a step that brings this share of the fall that its slope promises is taken whole
+MAX_HALVINGS = 40
+
+
+def proximal_newton(
+    objective: Objective, start: Point, stats: ColumnStatistics, tol: float
+) -> Iterates:
+    """It has converged when a step gains less than `tol` and leaves a flat subgradient."""
+    (weights, here), descend, idle = start, compiled_descent(), 0
+
+    def is_optimal(tol: float) -> bool:
+        steepest = with_subgradient(objective, weights, here, stats)
+        return bool(gain <= tol * abs(here.loss)) and is_flat(objective, steepest, stats, tol)
+
+    while idle < MAX_IDLE_STEPS:
+        if abs(here.loss) < NO_LOSS:
+            return True
+        working = _working_set(objective, weights, here, stats)
+        negligible = tol * abs(here.loss)
+        side = working.sum(axis=None if objective.loss.coupling else 1).max()
+        method = partial(_by_sweeps, descend) if forms_hessian(objective, side) else _by_products
+        step = partial(method, objective, (weights, here), stats, working, negligible)
+        (moved, there), gain = with_one_blas_thread(step)
+        fall = (here.loss - there.loss) / abs(here.loss)
+        if not fall >= -ROUNDING or (moved == weights).all():
+            break
+        if objective.loss.couples_classes:  # what all the biases share changes nothing
+            moved[:, 0] -= moved[:, 0].mean()
+        weights, here = moved, there
+        yield weights, here, "Newton's method, with soft thresholding"
+        if is_optimal(tol):
+            return True
+        idle = 0 if fall > ROUNDING else idle + 1
+    return is_optimal(max(tol, PROVEN / 1000))
+
+
+def _working_set(
+    objective: Objective, weights: Array, here: Evaluation, stats: ColumnStatistics
+) -> Array:
+    """True for the weights that this step may move. Each class gets its own candidates."""
+    l1 = np.asarray(objective.l1)[1:] * stats.unit
+    excess = np.abs(stats.standard_gradient(here.gradient)[:, 1:]) - l1
+    excess = np.where(weights[:, 1:] != 0, np.inf, excess)
+    working = np.zeros(weights.shape, bool)
+    for chosen, row in zip(working[:, 1:], np.where(stats.varies, excess, -np.inf)):
+        used = np.count_nonzero(row == np.inf)
+        wanted = min(np.count_nonzero(row > 0), 2 * used + FEWEST_CANDIDATES)
+        size = min(wanted + wanted // 10 + 10, len(row))
+        chosen[np.argpartition(-row, size - 1)[:size]] = True
+        chosen &= stats.varies
+    working[:, 0] = objective.fit_intercept
+    return working
+
+
+def _by_sweeps(
+    descend: Callable[..., Any],
+    objective: Objective,
+    start: Point,
+    stats: ColumnStatistics,
+    working: Array,
+    negligible: float,
+) -> tuple[Point, float]:
+    """The next point, by coordinate descent on the Hessian, and the gain that it promised."""
+    (weights, here), gain = start, 0.0
+    before, gradient = stats.from_raw(weights), stats.standard_gradient(here.gradient)
+    after, l1 = before.copy(), objective.l1 * np.append(0.0, stats.unit)
+    ridge = np.broadcast_to(_ridge(objective, start, stats), weights.shape)
+    curvature, classes = curvatures(objective, weights), np.arange(len(weights))[:, None]
+    # Classes that learn apart have a Hessian each.
+    for group in [True] if objective.loss.coupling else classes.T == classes:
+        chosen = np.nonzero(working & np.reshape(group, (-1, 1)))
+        H = hessian_of_some(objective, stats, weights, curvature, *chosen)
+        np.fill_diagonal(H, H.diagonal() + ridge[chosen])
+        problem = Quadratic(before[chosen], gradient[chosen], H, l1[chosen[1]])
+        gain += minimise_quadratic(problem, descend, INNER_TOL * negligible)
+        after[chosen] = problem.w
+    there = objective.evaluate(moved := stats.to_raw(after))
+    if not here.loss - there.loss >= GOOD_FALL * gain - ROUNDING * abs(here.loss):
+        lengths = best_lengths(objective, weights, weights - moved, here, there)
+        there = objective.evaluate(moved := weights - lengths * (weights - moved))
+    return (moved, there), gain
+
+
+def _by_products(
+    objective: Objective, start: Point, stats: ColumnStatistics, working: Array, negligible: float
+) -> tuple[Point, float]:
+    """The same, where the Hessian is too large to form: Newton's step, cut off at each zero.
+
+    While no weight changes its sign, the penalty is a straight line (Andrew and Gao, 2007).
+    """
+    weights, here = start
+    slopes = stats.standard_gradient(with_subgradient(objective, weights, here, stats).gradient)
+    before = stats.from_raw(weights)
+    signs = np.where(weights == 0, -np.sign(slopes), np.sign(weights))
+    signs[:, 1:][
+        (weights == 0)[:, 1:] & (np.abs(slopes[:, 1:]) < ROUNDING * np.abs(slopes).max())
+    ] = 0
+    free = working & (signs != 0)
+    move = truncated_move(objective, stats, weights, slopes, damping_for(slopes), negligible, free)
+    for halvings in range(MAX_HALVINGS):
+        after = before - move / 2**halvings
+        after[:, 1:][(after * signs < 0)[:, 1:]] = 0.0
+        there = objective.evaluate(moved := stats.to_raw(after))
+        if here.loss - there.loss >= GOOD_FALL * max(np.vdot(slopes, before - after), 0.0):
+            break
+    return (moved, there), float(np.vdot(slopes, move)) / 2
+
+
+def _ridge(objective: Objective, start: Point, stats: ColumnStatistics) -> Array:
+    """The curvature that l2 adds to each weight, and a little more, so that steps are finite."""
+    slopes = stats.standard_gradient(with_subgradient(objective, *start, stats).gradient)
+    return stats.penalty_curvature(objective.l2 + objective.rounding) + damping_for(slopes)
