@@ -6,7 +6,7 @@ curvature is a second derivative, which Newton's method needs. Regression's loss
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -179,7 +179,7 @@ class Corner(NamedTuple):
     slack: Formula
     chain_rule: Formula  # from slopes in the slacks, and the signs, to slopes in the scores
     slope_below: float = 0.0  # where the slack is negative; where it is positive, the slope is 1
-    width: float = 0.0  # over which the loss is rounded already
+    width: Any = 0.0  # over which the loss is rounded already: one number, or one for each output
 
 
 PERCEPTRON = Loss(

@@ -10,6 +10,9 @@ import numpy as np
 
 from .losses import SQUARED, Array, Corner, Loss
 
+# Huber's δ, in units of the residuals' scale. On normal errors it then loses little to the MSE.
+HUBER_DEVIATIONS = 1.35
+
 
 def absolute_error(scores: Array, targets: Array) -> Array:
     """|s − y|. The best constant is the median of y, as for the squared error it is the mean."""
@@ -20,7 +23,7 @@ def absolute_error_derivative(scores: Array, targets: Array) -> Array:
     return np.sign(scores - targets)
 
 
-def huber(delta: float) -> Loss:
+def huber(delta: float | Array) -> Loss:
     """r² / 2δ for a residual r within ±δ, and |r| − δ/2 beyond: a parabola with straight ends."""
 
     def value(scores: Array, targets: Array) -> Array:
@@ -32,6 +35,17 @@ def huber(delta: float) -> Loss:
 
     corner = CORNER._replace(width=delta)
     return replace(ABSOLUTE, value=value, derivative=derivative, name="huber", corner=corner)
+
+
+def huber_scale(residuals: Array, sample_weight: Array | None) -> float:
+    """Huber's σ: the root mean square of the residuals, once each is clipped at 1.35σ."""
+    squares, most = residuals**2, HUBER_DEVIATIONS**2
+    share = np.ones(len(squares)) if sample_weight is None else sample_weight
+    variance, last = share @ squares / share.sum(), np.inf
+    while 0 < variance < last:  # solve for σ² with these residuals clipped; then more may be
+        clipped = squares > most * variance
+        last, variance = variance, share @ (squares * ~clipped) / (share @ (1 - most * clipped))
+    return float(max(variance, 0.0)) ** 0.5
 
 
 def _unchanged(slopes: Array, targets: Array) -> Array:

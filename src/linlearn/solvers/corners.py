@@ -8,9 +8,9 @@ from ..core.columns import ColumnStatistics
 from ..losses import Loss
 from ..objective import Objective
 from .costs import newton_cost
-from .evidence import NO_LOSS, PROVEN, penalty_is_weak, possible_gain, with_subgradient
+from .evidence import LARGE_LOSS, NO_LOSS, PROVEN, penalty_is_weak, possible_gain, with_subgradient
 from .iterates import Iterates, Point, last_iterate
-from .newton import newton
+from .newton import ROUNDING, newton
 from .rounding import rounded, tangent
 from .smooth import minimise_smooth
 
@@ -34,32 +34,46 @@ def minimise_with_corner(
     width shrinks. Following that line gives the next start and, at width zero, the answer.
     """
     loss = objective.loss
-    weights, lowest, drift, bound = start[0], start[1].loss, 0 * start[0], 0.0
+    assert loss.corner
+    weights = best = start[0]
+    lowest, drift, bound = start[1].loss, 0 * weights, 0.0
     for stage in range(STAGES):
         width = SHRINK**-stage
         smooth = replace(objective, loss=rounded(loss, width))
-        if width < FLOAT32_WIDTH:
-            smooth.dtype = np.float64
         by_newton = stage and not objective.has_l1 and newton_cost(smooth) < np.inf
         method = newton if by_newton else minimise_smooth
+        if width <= loss.corner.width:  # the loss's own rounding, which is Huber's δ, is reached
+            curvature = rounded(loss, loss.corner.width).curvature
+            smooth.loss = replace(loss, corner=None, curvature=curvature)
+            return (yield from method(smooth, (best, smooth.evaluate(best)), stats, tol))
+        if width < FLOAT32_WIDTH:
+            smooth.dtype = np.float64
         guess = _extrapolated(objective, weights, drift / SHRINK)
         closeness = max(FINAL_TOL * tol * width, EARLY_TOL * width**4)
         iterates = method(smooth, (guess, smooth.evaluate(guess)), stats, closeness)
         found, converged = last_iterate(iterates, guess, STEPS_PER_STAGE)
         weights, drift = found, (found - weights) * (stage > 0)
         sharp = replace(smooth, loss=loss)
-        at_no_width = _extrapolated(objective, weights, drift / (SHRINK - 1))
-        tried = [(w, sharp.evaluate(w, False)) for w in (at_no_width, weights)]
-        best, here = min(tried, key=lambda point: point[1].loss)
+        onward = (1 - loss.corner.width / width) / (SHRINK - 1)
+        at_the_end = _extrapolated(objective, weights, drift * onward)
+        tried = [(w, sharp.evaluate(w, False)) for w in (at_the_end, weights)]
+        lower, here = min(tried, key=lambda point: point[1].loss)
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
-            yield best, here, f"the loss, with its corner rounded over a width of {width:.2g}"
+            yield (
+                (best := lower),
+                here,
+                f"the loss, with its corner rounded over a width of {width:.2g}",
+            )
+        if loss.corner.width:
+            continue
         if width < BOUND_WIDTH and (converged or not penalty_is_weak(objective, here, stats)):
             bound = max(bound, _dual_bound(smooth, tangent(loss, width), weights, stats))
-        gap = lowest - bound - NO_LOSS
-        if gap <= tol * lowest or (gap <= PROVEN * lowest and abs(gain) <= tol * lowest):
+        # An outlier adds much to the loss, and must not excuse a wide gap.
+        gap, size = lowest - bound - NO_LOSS - ROUNDING * lowest, min(lowest, LARGE_LOSS)
+        if gap <= tol * size or (gap <= PROVEN * size and abs(gain) <= tol * size):
             return True
-    return gap <= PROVEN * lowest
+    return not loss.corner.width and gap <= PROVEN * lowest
 
 
 def _extrapolated(objective: Objective, weights: np.ndarray, move: np.ndarray) -> np.ndarray:

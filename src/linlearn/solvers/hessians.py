@@ -35,8 +35,11 @@ def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
         elif loss.curvature:
             curvature = loss.curvature(scores, signs)
         else:  # measured across a margin's width, so that a corner counts too
-            low, mid, high = (loss.derivative(scores + k * signs, signs) for k in (-0.5, 0, 0.5))
+            # For regression, a typical residual takes the margin's place.
+            reach = signs if objective.classifies else np.abs(scores - signs).mean() or 1.0
+            low, mid, high = (loss.derivative(scores + k * reach, signs) for k in (-0.5, 0, 0.5))
             curvature = np.abs(high - mid) + np.abs(mid - low) + SHARE_OF_SLOPE * np.abs(mid)
+            curvature /= np.abs(reach)
             curvature += IN_ANY_CASE / (1 + scores**2)  # fading, or an outlier would always count
         result[rows] = weighted(curvature, sample_weight)
         return ()

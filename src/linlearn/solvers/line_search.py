@@ -23,6 +23,7 @@ def best_lengths(
     both = np.asfortranarray(all_scores(objective.X, np.concatenate([weights, move])))
     scores, change = both[:, : len(move)], both[:, len(move) :]
     blocks = row_blocks(len(scores), 2 * len(move))
+    terms = len(scores) * objective.terms_per_row
     penalty_gradient = l2_gradient(move, objective.l2)
     penalty_slope = np.vecdot(penalty_gradient, weights)
     # l1·‖W‖₁ has corners on the way. The straight line between its two ends lies above them all.
@@ -40,7 +41,7 @@ def best_lengths(
             )
 
         return per_length(
-            sum_over(blocks, measure)[0] / len(scores) + penalty_slope - length * penalty_curvature
+            sum_over(blocks, measure)[0] / terms + penalty_slope - length * penalty_curvature
         )
 
     def per_length(slopes: np.ndarray) -> np.ndarray:

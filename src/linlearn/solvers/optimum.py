@@ -1,4 +1,4 @@
-"""The default trainer of classifiers: it finds the optimum, and says whether it has."""
+"""The default trainer beyond least squares: it finds the optimum, and says whether it has."""
 
 import math
 from dataclasses import replace
@@ -25,6 +25,7 @@ from .costs import MAX_COPY, is_wide, product_type
 from .evidence import PROVEN
 from .iterates import Iterates, Point
 from .redundancy import without_redundant_weight
+from .residual_units import Method, in_residual_units
 from .separation import partly_separable
 from .smooth import minimise_smooth
 from .wide import narrowed
@@ -72,7 +73,9 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
             yield *(start := zeros), RESTART
         elif ((tidy := without_redundant_weight(objective, weights, stats)) != weights).any():
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
-    method = minimise_with_corner if objective.loss.corner else minimise_smooth
+    method: Method = minimise_with_corner if objective.loss.corner else minimise_smooth
+    if not objective.classifies:
+        method = partial(in_residual_units, method)
     other = convex and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
     if other:
         inner, restore = other
@@ -140,15 +143,15 @@ def _ending(
 
 def optimum_from(objective: Objective, weights: np.ndarray, stats: ColumnStatistics) -> Optimum:
     """How the default trainer ends from these weights."""
-    trainer = minimise(objective, weights, stats, DEFAULT_TOL)
+    step, ending = run_unwatched(minimise(objective, weights, stats, DEFAULT_TOL))
+    is_global = ending.optimum is not None and ending.reason == "converged"
+    return Optimum(step.loss, ending.reason, is_global, PROVEN)
+
+
+def run_unwatched(trainer: Trainer) -> tuple[Step, Outcome]:
+    """The last step, and the outcome."""
     try:
         while True:
             step = next(trainer)
     except StopIteration as end:
-        ending = end.value
-        return Optimum(
-            step.loss,
-            ending.reason,
-            ending.optimum is not None and ending.reason == "converged",
-            PROVEN,
-        )
+        return step, end.value

@@ -54,7 +54,8 @@ def parabola_curvature(loss: Loss, scores: Array, signs: Array) -> Array:
     """Of the parabola that lies above the loss and touches it at these scores."""
     corner = loss.corner
     assert corner
-    distance = np.maximum(np.abs(corner.slack(scores, signs)), corner.width or NEAREST)
+    nearest = corner.width if np.any(corner.width) else NEAREST
+    distance = np.maximum(np.abs(corner.slack(scores, signs)), nearest)
     curvature = (1 - corner.slope_below) / 2 / distance
     return _in_scores(loss, curvature * (signs < 0) if loss.couples_classes else curvature, signs)
 
