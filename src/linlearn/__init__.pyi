@@ -27,4 +27,5 @@ from .support.errors import DivergenceError as DivergenceError
 from .support.errors import PictureError as PictureError
 from .support.explanation import Explanation as Explanation
 from .training.history import History as History
+from .training.penalty_path import PenaltyPath as PenaltyPath
 from .training.step import Step as Step

@@ -1,6 +1,6 @@
 """Logistic regression, softmax and the SVM.
 
-Each minimises mean loss(s, y) + l2/2·‖W‖², where s = W·x + b, and y is +1 for a sample's own class
+Each minimises mean loss(s, y) + penalty, where s = W·x + b, and y is +1 for a sample's own class
 and −1 for the others. They differ only in the loss, which losses.py has beside its derivative:
 
     logistic         −log p of the right class, where p = σ(s)         two classes, with one score
@@ -16,16 +16,19 @@ from typing import Any, Self
 import numpy as np
 
 from . import losses
+from .core.blocks import sum_over
 from .core.columns import ColumnStatistics
 from .descent import DescentModel
 from .estimator.classifier import Classifier
+from .estimator.conventions import if_streams
 from .estimator.own_losses import check_gradient, compares_classes, on_one_score
 from .estimator.sample_weights import with_class_weights
 from .estimator.task import Task
-from .penalties import sparing_the_bias
-from .solvers.descent_plans import classifier_plan
+from .objective import Objective, weighted
+from .solvers.descent_plans import general_plan
 from .solvers.optimum import DEFAULT_TOL, minimise
 from .support.checks import require_choice, require_number
+from .support.errors import Unavailable
 from .training.outliers import warn_of_outliers
 from .training.step import Trainer
 
@@ -59,12 +62,25 @@ def default_penalty(stats: ColumnStatistics) -> np.ndarray:
     return strength / stats.count * stats.typical**2
 
 
+ON_THE_MARGIN = 1e-3  # the solver leaves a margin of 1 as 1 ± this, at most
+
+
+def support_vectors(objective: Objective, weights: np.ndarray) -> np.ndarray:
+    """The rows on the margin or on its wrong side. The others have no slope, and so no say."""
+
+    def have_slope(rows: slice) -> tuple[list[Any]]:
+        _, scores, signs, sample_weight = objective.batch(weights * (1 - ON_THE_MARGIN), rows)
+        return ([weighted(objective.loss.derivative(scores, signs), sample_weight).any(axis=1)],)
+
+    return np.flatnonzero(np.concatenate(sum_over(objective.blocks(), have_slope)[0]))
+
+
 LOSS_NAMES = ("logistic", "softmax", "hinge", "squared_hinge", "multiclass_hinge", "squared")
 
 
 @dataclass(repr=False, eq=False)
 class LinearClassifier(DescentModel, Classifier):
-    """Minimise mean loss(W·x + b, y) + l2/2·‖W‖², for any loss.
+    """Minimise mean loss(W·x + b, y) + l1·‖W‖₁ + l2/2·‖W‖², for any loss.
 
     By default it uses the loss's curvature to reach the optimum in a few steps. It also takes the
     settings of `DescentModel`, such as `learning_rate`, `epochs`, `batch_size` and `rule`, and
@@ -74,9 +90,9 @@ class LinearClassifier(DescentModel, Classifier):
         loss: An `ll.Loss`, or "logistic" (softmax for three classes or more), "hinge",
             "squared_hinge", "multiclass_hinge" or "squared". Softmax and the multiclass hinge
             train the classes together, and the others train each against the rest.
-        l2: The strength of the penalty on W. "auto" measures each weight in units of its
-            column's spread, so the answer does not depend on the units. With a numeric
-            `learning_rate`, "auto" is no penalty, as in the textbook update.
+        l2: The strength of the penalty on W, or "cv". "auto" measures each weight in units of
+            its column's spread, so the answer does not depend on the units. With a numeric
+            `learning_rate`, as in the textbook update, or with `l1`, "auto" is zero.
         tol: The default solver stops within about this share of the lowest loss.
         class_weight: "balanced", or a dict that gives labels their weights.
     """
@@ -87,24 +103,39 @@ class LinearClassifier(DescentModel, Classifier):
     tol: float = DEFAULT_TOL
     class_weight: dict[Any, float] | str | None = None
 
+    def _complete_objective(self, task: Task) -> None:
+        task.objective.sample_weight = with_class_weights(task, self.class_weight)
+        l2: Any = self.l2
+        if l2 == "auto":
+            is_wanted = self.learning_rate == "auto" and not self.l1
+            l2 = default_penalty(task.columns()) if is_wanted else 0.0
+        self._penalise(task, self.l1, l2)
+
     def _learn(self, task: Task) -> Trainer:
         objective, textbook = task.objective, self.learning_rate != "auto"
-        objective.sample_weight = with_class_weights(task, self.class_weight)
-        if self.l2 != "auto":
-            objective.l2 = sparing_the_bias(float(self.l2), objective.X.shape[1])
-        elif not textbook:
-            objective.l2 = sparing_the_bias(default_penalty(task.columns()), objective.X.shape[1])
-
         if self._descends() or task.partial:
             settings = self._descent_settings(task)
-            plan = classifier_plan(objective, settings, task.start, task.columns)
+            plan = general_plan(objective, settings, task.start, task.columns)
             outcome = yield from self._descend(task, plan)
         else:
             outcome = yield from minimise(objective, task.start, task.columns(), self.tol)
         if outcome.reason == "converged" and not textbook:
             warn_of_outliers(objective, outcome.weights, task.statistics, task.scorer.feature_names)
+        if objective.loss.has_support_vectors and not task.partial:
+            task.state.support = support_vectors(objective, outcome.weights)
+        else:
+            task.state.support = None
         return outcome
 
+    @property
+    def support_(self) -> np.ndarray:
+        """An SVM's support vectors, as row numbers of the X that it was fitted on."""
+        self._fitted()
+        if self._state.support is None:
+            raise Unavailable("Only a hinge loss has support vectors, and only fit finds them.")
+        return self._state.support
+
+    @if_streams
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None
     ) -> Self:
@@ -137,7 +168,7 @@ class LinearClassifier(DescentModel, Classifier):
     def _check_settings(self) -> None:
         super()._check_settings()
         require_choice("solver", self.solver, ("auto", "gd"))
-        require_number("l2", self.l2, zero=True, auto=True)
+        require_number("l2", self.l2, zero=True, auto=True, cv=True)
         require_number("tol", self.tol)
         # A line search cannot survive a wrong derivative.
         if not self._chosen_loss().convex and not self._descends():

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from .estimator.model import Model
+from .estimator.penalised import PenalisedModel
 from .estimator.task import Task
+from .lasso import proximal_step
 from .losses import Array
 from .support.checks import as_seed, require_choice, require_count, require_number
 from .training.descent_plan import Plan, Settings
@@ -56,10 +57,12 @@ def adam_step(w: Array, gradient: Array, rate: float, memory: Memory) -> Array:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DescentModel(Model):
+class DescentModel(PenalisedModel):
     """The settings that regression and the classifiers share.
 
     Args:
+        l1: The strength of the lasso's penalty, l1·‖W‖₁, which sets weights to exactly zero.
+            "cv" chooses it by cross-validation, as `l2="cv"` does for the other penalty.
         solver: "auto" goes straight to the optimum, unless one of the next five settings asks
             for gradient descent. "gd" is always gradient descent.
         learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
@@ -74,11 +77,12 @@ class DescentModel(Model):
             the best weights.
         fit_intercept: If False, b stays zero.
         shuffle: Whether mini-batches take the rows in a new order each epoch.
-        random_state: The seed for shuffling.
+        random_state: The seed for shuffling, and for the folds of cross-validation.
         feature_map: φ, which makes the features that W multiplies: a map such as
             `ll.Polynomial(2)`, your own function of X, or a list of them to apply in turn.
     """
 
+    l1: float | str = 0.0
     solver: str = "auto"
     learning_rate: float | str = "auto"
     epochs: int | None = None
@@ -105,6 +109,9 @@ class DescentModel(Model):
 
     def _descend(self, task: Task, plan: Plan) -> Trainer:
         rule, name = self._rule()
+        if task.objective.has_l1:
+            l1 = plan.rate.l1_in_coordinates(task.objective.l1)
+            rule, name = partial(proximal_step, l1=l1), "soft thresholding"
         # partial_fit goes on with the same rule's memory, if that is still in the same units.
         earlier = task.state.memory
         owner = f"{name} at {'a fixed' if plan.settings.rate else 'the automatic'} rate"
@@ -148,4 +155,10 @@ class DescentModel(Model):
             require_function("rule", self.rule, "w, gradient, rate, memory")
         if self.momentum and self.rule is not None:
             raise ValueError("momentum is itself a rule. Give either momentum or rule, not both.")
+        require_number("l1", self.l1, zero=True, cv=True)
+        if self.l1 and (self.momentum or self.rule is not None):
+            raise ValueError(
+                "l1 has a rule of its own, a plain step and then the soft threshold. With momentum "
+                "or another rule it would miss the optimum. Leave those out, or use l2."
+            )
         as_seed(self.random_state)

@@ -1,5 +1,7 @@
 """Penalties: what large weights cost, and how that cost changes with the weights."""
 
+from typing import Any
+
 import numpy as np
 
 Strengths = float | np.ndarray  # one for each column of [b | W], or 0.0 for no penalty
@@ -29,3 +31,15 @@ def sparing_the_bias(strength: float | np.ndarray, features: int) -> Strengths:
     strengths = np.zeros(1 + features)
     strengths[1:] = strength
     return strengths if strengths.any() else 0.0
+
+
+def in_standard_units(penalty: str, strength: float, scale: np.ndarray) -> Strengths:
+    """The strengths that charge each weight as if its feature had been divided by its scale."""
+    return sparing_the_bias(strength * scale ** (1 if penalty == "l1" else 2), len(scale))
+
+
+def of_features(strengths: Strengths) -> Any:
+    """The strengths without b's: as one number, if they are all the same."""
+    if not isinstance(strengths, np.ndarray):
+        return strengths
+    return float(strengths[1]) if (strengths[1:] == strengths[1]).all() else strengths[1:]

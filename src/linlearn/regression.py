@@ -2,25 +2,34 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from . import losses
+from .core.columns import ColumnStatistics
 from .descent import DescentModel
+from .estimator.own_losses import check_regression_gradient
 from .estimator.regressor import Regressor
 from .estimator.summaries import (
     epochs_before_the_moments,
     has_moments,
     least_squares_so_far,
     redundant_columns,
+    sweeps_on_moments,
 )
 from .estimator.task import Task
 from .losses import Array
-from .penalties import sparing_the_bias
-from .solvers.descent_plans import LazyLeastSquares, regression_plan
+from .objective import Objective
+from .robust_losses import ABSOLUTE, huber
+from .solvers.descent_plans import LazyLeastSquares, general_plan, least_squares_plan
+from .solvers.lasso_on_moments import lasso_on_moments
 from .solvers.least_squares import LeastSquares
+from .solvers.optimum import DEFAULT_TOL, minimise
+from .solvers.residual_units import huber_thresholds
 from .solvers.sparse_least_squares import SparseLeastSquares
 from .support.checks import require_choice, require_number
+from .support.errors import Unavailable
 from .training.step import Outcome, Step, Trainer
 
 
@@ -54,25 +63,57 @@ SQUARED_ERROR = replace(losses.SQUARED, value=squared_error, derivative=squared_
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class LinearRegression(DescentModel, Regressor):
-    """Minimise mean (W·x + b − y)² + l2/2·‖W‖².
+    """Minimise mean (W·x + b − y)² + l1·‖W‖₁ + l2/2·‖W‖².
 
-    By default it solves the normal equations. It also takes the settings of `DescentModel`, such
-    as `learning_rate`, `epochs`, `batch_size`, `rule` and `patience`, and then descends the
-    gradient. `solver="exact"` refuses them.
+    By default it solves the normal equations, or with `l1` uses coordinate descent. It also takes
+    the settings of `DescentModel`, such as `learning_rate`, `epochs`, `batch_size`, `rule` and
+    `patience`, and then descends the gradient. `solver="exact"` refuses them.
 
     Args:
-        l2: The strength of the penalty on W.
+        l2: The strength of ridge regression's penalty, or "cv" to choose it by cross-validation.
+        loss: In place of the "squared" error: "absolute", "huber", or an `ll.Loss` of the scores
+            and the targets.
+        delta: The residual at which Huber's loss turns from a parabola to a line. "auto" is 1.35
+            times the residuals' scale, which is fitted too.
     """
 
-    l2: float = 0.0
+    l2: float | str = 0.0
+    loss: losses.Loss | str = "squared"
+    delta: float | str = "auto"
+
+    @property
+    def delta_(self) -> Any:
+        """The δ of Huber's loss: (outputs,), or one number if y was a vector."""
+        flat, delta = self._fitted().flat, self._state.delta
+        if delta is None:
+            raise Unavailable('There is a delta_ only after a fit with loss="huber".')
+        return delta[0] if flat else delta
+
+    def _complete_objective(self, task: Task) -> None:
+        objective, task.state.delta = task.objective, None
+        if self.loss == "huber":
+            if self.delta == "auto":
+                objective.loss = self._loss_for(objective, task.columns())
+            assert objective.loss.corner
+            task.state.delta = np.full(len(task.start), objective.loss.corner.width)
+        # A line search cannot survive a wrong derivative.
+        if not objective.loss.convex and not self._descends():
+            check_regression_gradient(objective.loss, len(task.start))
+        self._penalise(task, self.l1, self.l2)
 
     def _learn(self, task: Task) -> Trainer:
-        task.objective.l2 = sparing_the_bias(self.l2, task.objective.X.shape[1])
-        cannot_be_exact = task.partial and not has_moments(task)
-        if cannot_be_exact and self.solver == "exact":
+        objective = task.objective
+        on_moments = sweeps_on_moments(task) if objective.has_l1 else has_moments(task)
+        on_moments &= objective.loss.quadratic
+        if task.partial and not on_moments and self.solver == "exact":
             raise ValueError('partial_fit is not exact on so wide a sparse X. Use solver="auto".')
-        descends = self._descends() or cannot_be_exact
-        return self._by_descent(task) if descends else self._exactly(task)
+        if self._descends() or (task.partial and not on_moments):
+            return self._by_descent(task)
+        if objective.loss.quadratic and not objective.has_l1:
+            return self._exactly(task)
+        if on_moments:
+            return lasso_on_moments(least_squares_so_far(task), task.start)
+        return minimise(objective, task.start, task.columns(), DEFAULT_TOL)
 
     def _exactly(self, task: Task) -> Trainer:
         problem = (
@@ -89,17 +130,38 @@ class LinearRegression(DescentModel, Regressor):
 
     def _by_descent(self, task: Task) -> Trainer:
         settings = self._descent_settings(task)
+        if task.objective.has_l1 or task.state.path or not task.objective.loss.quadratic:
+            task.state.moments = None  # they would lack these rows
+            plan = general_plan(task.objective, settings, task.start, task.columns)
+            return (yield from self._descend(task, plan))
         due = epochs_before_the_moments(task, settings)
         lazy = LazyLeastSquares(partial(least_squares_so_far, task), normal_equations, due)
         rows = len(task.objective.X) if task.sample_weight is None else task.sample_weight.sum()
-        plan = regression_plan(task.objective, settings, task.start, task.columns, lazy, rows)
+        plan = least_squares_plan(task.objective, settings, task.start, task.columns, lazy, rows)
         outcome = yield from self._descend(task, plan)
         if lazy.problem:
             outcome.message += redundant_columns(lazy.problem, task)
         return outcome
 
     def _loss(self, outputs: int) -> losses.Loss:
-        return SQUARED_ERROR
+        if isinstance(self.loss, losses.Loss):
+            return self.loss
+        if self.loss == "huber":
+            return huber(1.0 if self.delta == "auto" else float(self.delta))  # until δ is fitted
+        return SQUARED_ERROR if self.loss == "squared" else ABSOLUTE
+
+    def _loss_for(self, rows: Objective, stats: ColumnStatistics) -> losses.Loss:
+        return (
+            huber(huber_thresholds(rows, stats).squeeze()[()]) if self._fits_delta() else rows.loss
+        )
+
+    def _fits_delta(self) -> bool:
+        return str(self.loss) == "huber" and str(self.delta) == "auto"
+
+    def _why_no_stream(self) -> str:
+        if self._fits_delta():
+            return 'delta="auto" needs all the rows at once. Give partial_fit a number as delta.'
+        return super()._why_no_stream()
 
     def _descends(self) -> bool:
         return super()._descends() or bool(self.patience)  # the exact solution has no steps to stop
@@ -107,7 +169,19 @@ class LinearRegression(DescentModel, Regressor):
     def _check_settings(self) -> None:
         super()._check_settings()
         require_choice("solver", self.solver, ("auto", "exact", "gd"))
-        require_number("l2", self.l2, zero=True)
+        require_number("l2", self.l2, zero=True, cv=True)
+        require_number("delta", self.delta, auto=True)
+        if not isinstance(self.loss, losses.Loss):
+            require_choice("loss, if not an ll.Loss,", self.loss, ("squared", "absolute", "huber"))
+        if self.delta != "auto" and self.loss != "huber":
+            raise ValueError(
+                'delta belongs to Huber\'s loss. Add loss="huber", or leave delta out.'
+            )
+        if self.solver == "exact" and (self.l1 or self.loss != "squared"):
+            raise ValueError(
+                'solver="exact" solves the normal equations, which hold only for the squared error '
+                'with no l1. Use solver="auto".'
+            )
         if self.solver == "exact" and self._descends():
             raise ValueError(
                 'solver="exact" takes no steps, so it has no use for learning_rate, epochs, '

@@ -21,11 +21,13 @@ from .support.equations import Display
 from .support.files import replacing
 from .training.history import History, Thinned
 from .training.own_rules import is_numeric, name_of
+from .training.penalty_path import PenaltyPath
 from .training.state import ColumnHistory, Margin, PerceptronState, RuleMemory, State
 
-VERSION = 3
+VERSION = 4
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
 MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
+PLAIN_STATE = ("class_counts", "strengths", "delta", "support")  # each is one array
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -162,7 +164,8 @@ def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
 
 def _flatten(state: State) -> dict[str, Any]:
     """The state's parts, by the names that they have in a file."""
-    flat: dict[str, Any] = {"class_counts": state.class_counts}
+    flat: dict[str, Any] = {name: getattr(state, name) for name in PLAIN_STATE}
+    flat |= _parts(state.path, "path_") if state.path else {}
     if run := state.perceptron:
         flat |= {"last": run.weights, "timed_updates": run.timed_updates, "clock": run.visits}
         flat["margin"] = run.margin
@@ -188,7 +191,8 @@ def _unflatten(flat: dict[str, Any]) -> State:
         names = [prefix + name for name in _stored_fields(kind)]
         return kind(*(flat[name] for name in names)) if flat.keys() >= set(names) else None
 
-    state = State(moments=record(Moments), class_counts=flat.get("class_counts"))
+    plain: dict[str, Any] = {name: flat.get(name) for name in PLAIN_STATE}
+    state = State(moments=record(Moments), path=record(PenaltyPath, "path_"), **plain)
     if "last" in flat:
         margin = Margin(*flat["margin"].tolist()) if "margin" in flat else None
         state.perceptron = PerceptronState(

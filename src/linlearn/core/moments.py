@@ -75,13 +75,15 @@ def summarise(X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None = N
     return Moments(count, mean, table, rounding)
 
 
-def merge(a: Moments, b: Moments) -> Moments:
-    """The moments of two sets of rows together."""
-    count, gap = a.count + b.count, b.mean - a.mean
-    between = (a.count * b.count / count) ** 0.5 * gap
-    spread = triangle(np.vstack([a.table[1:, 1:], b.table[1:, 1:], between]))
-    mean = a.mean + gap * (b.count / count)
-    return _moments(count, mean, spread, np.maximum(a.rounding, b.rounding))
+def merge(*parts: Moments) -> Moments:
+    """The moments of several sets of rows together. The table has all their rows."""
+    count, mean, rows = parts[0].count, parts[0].mean, [parts[0].table[1:, 1:]]
+    for part in parts[1:]:
+        share, gap = part.count / (count + part.count), part.mean - mean
+        rows += [part.table[1:, 1:], (count * share) ** 0.5 * gap]
+        count, mean = count + part.count, mean + share * gap
+    rounding = np.max([part.rounding for part in parts], axis=0)
+    return _moments(count, mean, np.vstack(rows), rounding)
 
 
 def compact(moments: Moments) -> Moments:

@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 from ..features.maps import setting_in_words
+from ..support.errors import Unavailable
 
 
 class Conventions:
@@ -64,6 +65,18 @@ class Conventions:
             tags.target_tags.required = tags.requires_fit = tags.input_tags.two_d_array = False
             tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
+
+
+class if_streams:
+    """Hides partial_fit where the settings rule it out, because scikit-learn asks `hasattr`."""
+
+    def __init__(self, method: Any) -> None:
+        self.method = method
+
+    def __get__(self, model: Any, owner: type) -> Any:
+        if model is not None and (reason := model._why_no_stream()):
+            raise Unavailable(reason)
+        return self.method.__get__(model, owner)
 
 
 def not_fitted(model: object) -> Exception:

@@ -83,13 +83,16 @@ class Model(Conventions):
             sample_weight = as_sample_weights(sample_weight, len(objective.X))
         objective.sample_weight = with_mean_one(sample_weight)
         done = history.reached()[0]
-        task = Task(objective, start, scorer, sample_weight, state, partial, watch, done)
+        task = Task(objective, start, scorer, sample_weight, state, partial, watch, done, X)
         if partial and objective.classifies:
             state.class_counts = follow_classes(state.class_counts, objective.targets)
         held_out = self._held_out(validation, scorer, partial)
         patience = getattr(self, "patience", None)
 
-        training = replace(objective)  # a chapter adds its penalty and class weights to its own
+        training = replace(objective)  # as the validation set is: no penalty or class weights
+        self._complete_objective(task)
+        for rows in filter(None, (training, held_out)):
+            rows.loss = objective.loss
         run = train(self._learn(task), history, training, held_out, patience, watch)
         earlier = vars(self).copy()
         try:
@@ -215,6 +218,9 @@ class Model(Conventions):
 
     def _loss(self, outputs: int) -> losses.Loss:
         raise NotImplementedError
+
+    def _complete_objective(self, task: Task) -> None:
+        """Add what is not known until the data is: class weights, penalties and Huber's δ."""
 
     def _learn(self, task: Task) -> Trainer:
         raise NotImplementedError

@@ -38,6 +38,16 @@ def check_gradient(loss: Loss) -> float:
     """
     scores = np.random.default_rng(0).normal(scale=2.0, size=(ROWS, 3))
     signs = np.where(np.arange(ROWS)[:, None] % 3 == np.arange(3), 1.0, -1.0)
+    return _largest_error(loss, scores, signs, "sign {:+.0f}")
+
+
+def check_regression_gradient(loss: Loss, outputs: int) -> None:
+    """The same, with targets between 0 and 1, which suit losses of counts and shares too."""
+    scores, targets = np.random.default_rng(0).uniform(0.05, 0.95, (2, ROWS, outputs))
+    _largest_error(loss, scores, targets, "target {:.4g}")
+
+
+def _largest_error(loss: Loss, scores: Array, signs: Array, target_in_words: str) -> float:
     claimed = np.asarray(loss.derivative(scores, signs))
     if claimed.shape != scores.shape or np.shape(loss.value(scores, signs))[:1] != (ROWS,):
         raise ValueError(
@@ -45,7 +55,8 @@ def check_gradient(loss: Loss) -> float:
             "value a row for each sample. Do not sum or average over the samples."
         )
     rises = [
-        loss.value(scores + e, signs) - loss.value(scores - e, signs) for e in STEP * np.eye(3)
+        loss.value(scores + e, signs) - loss.value(scores - e, signs)
+        for e in STEP * np.eye(scores.shape[1])
     ]
     measured = np.stack([rise.reshape(ROWS, -1).sum(axis=1) for rise in rises], axis=1) / (2 * STEP)
     errors = np.abs(claimed - measured) / np.maximum(1.0, np.abs(measured))
@@ -53,7 +64,8 @@ def check_gradient(loss: Loss) -> float:
     if not errors[worst] < AGREES:
         raise ValueError(
             f"The derivative of the {loss.name} loss does not match its value. At the score "
-            f"{scores[worst]:.4g} with sign {signs[worst]:+.0f} it gives {claimed[worst]:.4g}, "
-            f"but the slope of the value is {measured[worst]:.4g}. Check its sign and factors."
+            f"{scores[worst]:.4g} with {target_in_words.format(signs[worst])} it gives "
+            f"{claimed[worst]:.4g}, but the slope of the value is {measured[worst]:.4g}. "
+            "Check its sign and factors."
         )
     return float(errors[worst])

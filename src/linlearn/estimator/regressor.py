@@ -6,6 +6,7 @@ import numpy as np
 
 from ..support.tagged import names_of
 from ..support.targets import as_targets
+from .conventions import if_streams
 from .model import Model
 
 
@@ -14,6 +15,7 @@ class Regressor(Model):
 
     _kind = "regressor"
 
+    @if_streams
     def partial_fit(self, X: Any, y: Any, *, sample_weight: Any = None) -> Self:
         """Take in more rows: exactly, or by one epoch of gradient descent on them."""
         return self._drain(self._train(X, y, sample_weight=sample_weight, partial=True))

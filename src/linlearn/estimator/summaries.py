@@ -21,6 +21,11 @@ def has_moments(task: Task) -> bool:
     return X.size <= MAX_KEPT_FEATURES**2 and not task.partial
 
 
+def sweeps_on_moments(task: Task) -> bool:
+    """Whether the lasso can afford XᵀX whole. Wider data needs only the part of it in use."""
+    return task.objective.X.shape[1] <= MAX_KEPT_FEATURES
+
+
 def least_squares_so_far(task: Task) -> LeastSquares:
     """The problem on every row seen. Its moments are also kept, for partial_fit to go on from."""
     X, earlier = task.objective.X, task.state.moments
@@ -29,8 +34,8 @@ def least_squares_so_far(task: Task) -> LeastSquares:
             "partial_fit cannot go on in this way, because with so many features the model kept "
             "no summary of its rows. Give a batch_size, or use partial_fit from the first rows on."
         )
-    moments = summarise(X, task.objective.targets, task.sample_weight)
-    moments = merge(earlier, moments) if earlier else moments
+    moments = task.moments or summarise(X, task.objective.targets, task.sample_weight)
+    moments = compact(merge(earlier, moments)) if earlier else moments
     if task.partial or X.shape[1] <= MAX_KEPT_FEATURES:
         task.state.moments, task.state.columns = compact(moments), None
     return LeastSquares(task.objective, moments)
@@ -56,7 +61,7 @@ def redundant_columns(problem: LeastSquares, task: Task) -> str:
     sentences = ""
     if len(constant):
         sentences += f" Constant, and so of no use: {listed(task.scorer.feature_names, constant)}."
-    if len(dependent) and not problem.l2:
+    if len(dependent) and not problem.objective.penalised:
         cause = f"{listed(task.scorer.feature_names, dependent)} are linearly dependent"
         if len(dependent) >= len(problem.Z):
             cause = "there are too few rows for so many columns"

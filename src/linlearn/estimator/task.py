@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..core.columns import ColumnStatistics, measure_columns
+from ..core.moments import Moments
 from ..objective import Objective
 from ..scorer import LinearScorer
 from ..support.checks import as_seed
@@ -25,16 +27,20 @@ class Task:
     partial: bool  # whether this is partial_fit, which makes one epoch
     watch: bool  # whether someone wants to see every update
     epochs_done: int  # by earlier calls of partial_fit
+    inputs: Any = None  # X as it was given, before φ
+    moments: Moments | None = None  # of these rows, if cross-validation has formed them
+
+    @property
+    def count(self) -> float:
+        """Whole weights stand for repeated rows. Fractions, such as those that sum to 1, do not."""
+        if (weights := self.sample_weight) is None:
+            return float(len(self.objective.X))
+        return float(max(weights.sum(), np.count_nonzero(weights)))
 
     @cached_property
     def statistics(self) -> ColumnStatistics:
         """Of the columns of X and, in a stream, of the rows before. Later calls go on from them."""
-        objective, weights = self.objective, self.sample_weight
-        # Whole weights stand for repeated rows. Fractions, such as weights that sum to 1, do not.
-        count = (
-            len(objective.X) if weights is None else max(weights.sum(), np.count_nonzero(weights))
-        )
-        stats = measure_columns(objective.X, objective.sample_weight, float(count))
+        stats = measure_columns(self.objective.X, self.objective.sample_weight, self.count)
         stats, self.state.columns = follow_columns(self.state.columns, stats, self.start)
         return stats
 

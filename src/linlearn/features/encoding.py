@@ -102,6 +102,19 @@ class Encoding:
             columns[k] = replace(column, levels=column.levels + sorted(new), has_gaps=gaps)
         return Encoding(columns)
 
+    def with_medians_of(self, table: Table, rows: np.ndarray) -> "Encoding":
+        """The same features, with gaps filled from some of the table's rows."""
+        numbers = iter(self._numbers(table, self.positions(table))[0].T)
+
+        def refilled(column: Column) -> Column:
+            if column.left_out or column.levels:
+                return column
+            values = next(numbers)[rows]
+            known = values[~np.isnan(values)] if column.has_gaps else []
+            return replace(column, median=float(np.median(known)) if len(known) else 0.0)
+
+        return Encoding([*map(refilled, self.columns)])
+
     def _numbers(self, table: Table, positions: list[int]) -> tuple[Any, np.ndarray]:
         return table.numbers([j for j, column in zip(positions, self.used) if not column.levels])
 

@@ -34,6 +34,12 @@ class Phi:
             X = self.feature_map.transform(X)
         return X, single
 
+    @property
+    def depends_on_rows(self) -> bool:
+        """Whether other training rows could give a row other features."""
+        columns = self.encoding.used if self.encoding else []
+        return bool(self.feature_map) or any(c.has_gaps and c.levels is None for c in columns)
+
     def notes(self) -> list[str]:
         return self.encoding.notes() if self.encoding else []
 
@@ -60,6 +66,23 @@ def learn_phi(
             sample_weight = with_mean_one(as_sample_weights(sample_weight, len(matrix)))
         matrix, columns = feature_map.learn(matrix, columns, sample_weight)
     return phi, matrix, columns.names
+
+
+def relearnt_features(phi: Phi, X: Any, recipe: Any, rows: Any, sample_weight: Any) -> Any:
+    """The features of all X, with the medians and the maps learnt again from these rows alone."""
+    if phi.encoding:
+        table = Table(as_frame(X)[0])
+        encoding = phi.encoding.with_medians_of(table, rows)
+        matrix, columns = encoding.encode(table, not phi.feature_map), _encoded_columns(encoding)
+    else:
+        matrix = as_matrix(X)
+        columns = Columns.of(X, matrix.shape[1], recipe)
+    if not phi.feature_map:
+        return matrix
+    feature_map = unfitted(phi.feature_map)
+    weights = None if sample_weight is None else with_mean_one(sample_weight[rows])
+    feature_map.learn(matrix[rows], columns, weights)
+    return feature_map.transform(matrix)
 
 
 def _encoded_columns(encoding: Encoding) -> Columns:

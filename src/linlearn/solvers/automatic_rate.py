@@ -34,7 +34,9 @@ def automatic_rate(
     zeros, size = np.zeros((objective.targets.shape[1], 1 + len(stats.mean))), settings.batch_size
     rate = LearningRate((1 - settings.momentum) ** 0.5, bool(size), restarts=not settings.partial)
     matrices, renewal = whitening_schedule(objective)
-    if matrices and not (size or settings.has_rule):
+    # The soft threshold, like Adam, works on each weight alone, so the weights must not be mixed.
+    by_weight = settings.has_rule or objective.has_l1
+    if matrices and not (size or by_weight):
 
         def renew(rate: LearningRate, epoch: int, weights: Array) -> tuple[LearningRate, Array]:
             if epoch > 1 and epoch % renewal == 0:
@@ -49,7 +51,7 @@ def automatic_rate(
         stats = replace(stats, variance=stats.variance + rare)
         scaling = Scaling(stats, whiten(objective, zeros, stats, 0).T, _size_of_targets(objective))
         rate.precondition = scaling.precondition
-        rate.scaling = scaling if settings.has_rule else None
+        rate.scaling = scaling if by_weight else None
         rate.value /= steepest(
             stats.standard_rows(a_batch(objective.X, size)).clip(-FARTHEST, FARTHEST)
         )
@@ -81,5 +83,8 @@ def steepest(Z: Array) -> float:
 
 
 def _size_of_targets(objective: Objective) -> float:
-    """Their root mean square, which for signs is 1."""
-    return 1.0 if objective.classifies else float(np.mean(objective.targets**2)) ** 0.5 or 1.0
+    """1 for signs. For numbers, half of the slope at zero, which for the MSE is their size."""
+    if objective.classifies:
+        return 1.0
+    slopes = objective.loss.derivative(0 * objective.targets, objective.targets)
+    return float(np.mean(slopes**2)) ** 0.5 / 2 or 1.0

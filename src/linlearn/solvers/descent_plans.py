@@ -26,9 +26,7 @@ Columns = Callable[[], ColumnStatistics]  # measured only if they are needed
 STREAM_BATCHES, SMALLEST_BATCH, LARGEST_BATCH = 16, 32, 512
 
 
-def classifier_plan(
-    objective: Objective, settings: Settings, start: Array, columns: Columns
-) -> Plan:
+def general_plan(objective: Objective, settings: Settings, start: Array, columns: Columns) -> Plan:
     """An automatic rate also rids `start`, in place, of weight that descent could not move."""
     rate = LearningRate(settings.rate or 0.0, bool(settings.batch_size))
     found: Optimum | None = None
@@ -78,7 +76,7 @@ class LazyLeastSquares:
         return Optimum(self.problem.loss(self.solution), scale=scale)
 
 
-def regression_plan(
+def least_squares_plan(
     objective: Objective,
     settings: Settings,
     start: Array,

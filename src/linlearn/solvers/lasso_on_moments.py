@@ -1,5 +1,7 @@
 """The lasso for the squared error, whose derivatives need only the moments."""
 
+from functools import partial
+
 import numpy as np
 
 from ..core.threads import factoring
@@ -34,9 +36,9 @@ def lasso_on_moments(problem: LeastSquares, start: Array) -> Trainer:
         negligible = NO_GAIN * step.loss + near_zero
         W, gradient = step.W * problem.varies, problem.centred_gradient(here.gradient)
         outputs = [Quadratic(w, slopes, H, l1) for w, slopes in zip(W, gradient.copy())]
-        is_idle = all([descend(*output, 1, negligible) for output in outputs])  # noqa: C419
+        is_idle = sum(descend(*output, 1, negligible) for output in outputs) == len(outputs)
         swept = W.copy()
-        gain = factoring(H, lambda: sum(sweep_and_solve(o, descend, negligible) for o in outputs))
+        gain = sum(factoring(H, partial(sweep_and_solve, o, descend, negligible)) for o in outputs)
         if step.number and is_idle and gain <= negligible:
             return at_the_optimum(objective, step)
         first, _ = after(step, swept, "a sweep of coordinate descent")

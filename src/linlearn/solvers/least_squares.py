@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, qr, solve_triangular
@@ -11,6 +11,7 @@ from ..core.columns import ColumnStatistics
 from ..core.moments import EPS, Moments, triangle
 from ..core.threads import factoring
 from ..objective import Batch, Evaluation, Objective, total_gradient, total_loss
+from ..penalties import of_features
 from ..scorer import linear_scores
 
 Solver = Callable[[np.ndarray], np.ndarray]
@@ -37,7 +38,7 @@ class LeastSquares:
 
     def __init__(self, objective: Objective, moments: Moments) -> None:
         self.objective, self.moments = objective, moments
-        self.l2, self.fit_intercept = float(np.max(objective.l2)), objective.fit_intercept
+        self.l2, self.fit_intercept = of_features(objective.l2), objective.fit_intercept
         self.d = d = len(moments.rounding)
         self.Z, self.targets = moments.table[:, : 1 + d], moments.table[:, 1 + d :]
         self.terms = moments.count * objective.terms_per_row
@@ -106,7 +107,17 @@ class LeastSquares:
         return (gradient[:, 1:] - gradient[:, :1] * self.mean_x) * self.varies
 
     def with_best_bias(self, W: np.ndarray) -> np.ndarray:
-        return np.concatenate([(self.mean_y - W @ self.mean_x)[:, None], W], axis=1)
+        return np.concatenate([(self.mean_y - W @ self.mean_x)[..., None], W], axis=-1)
+
+    def gradient_at_zero(self) -> np.ndarray:
+        """The `centred_gradient` of the best constant."""
+        constant = self.with_best_bias(np.zeros((len(self.mean_y), self.d)))
+        return self.centred_gradient(self.evaluate(constant).gradient)
+
+    def losses(self, weights: np.ndarray) -> np.ndarray:
+        """The loss, with no penalty, of each of a stack of weights."""
+        scores = np.tensordot(weights, self.Z, (2, 1))
+        return self.objective.loss.value(scores, self.targets.T).sum(axis=(1, 2)) / self.terms
 
     @cached_property
     def varies(self) -> np.ndarray:
@@ -134,19 +145,25 @@ class LeastSquares:
         if len(constant):  # a constant column keeps a weight of zero
             X, noise = X[np.ix_(X[:, varies].any(axis=1), varies)], noise[varies]
 
+        ridge: Any = self.ridge
+        unit: Any = 1.0
+        if np.ndim(ridge):  # each column has its own, so rescale the columns until all have 1
+            ridge, unit = 1.0, ridge[varies] ** -0.5
+            X, noise = X * unit, noise * unit
+
         def factor() -> tuple[Solver, np.ndarray]:
             wide = len(X) < len(noise)
-            quick = _wide(X, self.ridge) if wide else _tall(X, self.ridge, noise)
-            return (quick, np.full(len(noise), wide)) if quick else _collinear(X, self.ridge, noise)
+            quick = _wide(X, ridge) if wide else _tall(X, ridge, noise)
+            return (quick, np.full(len(noise), wide)) if quick else _collinear(X, ridge, noise)
 
         solve, dependent = factoring(X, factor)
 
-        def with_zeros(G: np.ndarray) -> np.ndarray:
+        def in_all_columns(G: np.ndarray) -> np.ndarray:
             W = np.zeros(G.shape)
-            W[:, varies] = solve(G[:, varies])
+            W[:, varies] = solve(G[:, varies] * unit) * unit
             return W
 
-        return Factored(with_zeros if len(constant) else solve, constant, varying[dependent])
+        return Factored(in_all_columns, constant, varying[dependent])
 
 
 def largest_eigenvalue(Z: np.ndarray) -> float:

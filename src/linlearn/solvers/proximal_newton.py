@@ -71,7 +71,7 @@ def _working_set(
     working = np.zeros(weights.shape, bool)
     for chosen, row in zip(working[:, 1:], np.where(stats.varies, excess, -np.inf)):
         used = np.count_nonzero(row == np.inf)
-        wanted = min(np.count_nonzero(row > 0), 2 * used + FEWEST_CANDIDATES)
+        wanted = int(min(np.count_nonzero(row > 0), 2 * used + FEWEST_CANDIDATES))
         size = min(wanted + wanted // 10 + 10, len(row))
         chosen[np.argpartition(-row, size - 1)[:size]] = True
         chosen &= stats.varies
@@ -92,9 +92,9 @@ def _by_sweeps(
     before, gradient = stats.from_raw(weights), stats.standard_gradient(here.gradient)
     after, l1 = before.copy(), objective.l1 * np.append(0.0, stats.unit)
     ridge = np.broadcast_to(_ridge(objective, start, stats), weights.shape)
-    curvature, classes = curvatures(objective, weights), np.arange(len(weights))[:, None]
+    curvature = curvatures(objective, weights)
     # Classes that learn apart have a Hessian each.
-    for group in [True] if objective.loss.coupling else classes.T == classes:
+    for group in [True] if objective.loss.coupling else np.eye(len(weights), dtype=bool):
         chosen = np.nonzero(working & np.reshape(group, (-1, 1)))
         H = hessian_of_some(objective, stats, weights, curvature, *chosen)
         np.fill_diagonal(H, H.diagonal() + ridge[chosen])

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.columns import ColumnStatistics, mean_and_variance
 from ..core.threads import with_one_blas_thread
 from ..objective import Objective, weighted
+from ..penalties import of_features
 from ..training.step import Outcome
 from .conjugate_gradients import conjugate_gradients, length
 
@@ -22,7 +23,7 @@ class SparseLeastSquares:
 
         X, weight, (n, d) = objective.X, objective.sample_weight, objective.X.shape
         self.objective, self.solved = objective, True
-        self.ridge = float(np.max(objective.l2)) * n * objective.terms_per_row / 2
+        self.ridge = of_features(objective.l2) * n * objective.terms_per_row / 2
         stats = ColumnStatistics.without_spread(n, *mean_and_variance(X, weight))
         stats = stats if objective.fit_intercept else stats.about_zero()
         self.mean_x = stats.mean
@@ -39,7 +40,7 @@ class SparseLeastSquares:
 
         self.X = LinearOperator((n, d), times, transposed_times, dtype=float)
         # Where many weights fit equally well, only a search in the user's units finds the shortest.
-        self.is_undecided = n <= stats.varies.sum() and not self.ridge
+        self.is_undecided = n <= stats.varies.sum() and not objective.has_l2
         diagonal = 1.0 if self.is_undecided else n * stats.variance + self.ridge
         self.whitening = np.where(stats.varies, diagonal, np.inf) ** -0.5
         self.residuals = [TOLERANCE * length(g, self.whitening) for g in self.Y.T @ self.X]

@@ -102,13 +102,18 @@ def require_whole(name: str, value: Any, most: float = math.inf) -> None:
         raise ValueError(f"{name} must be a whole number {allowed}; got {value!r}.")
 
 
-def require_number(name: str, value: Any, *, zero: bool = False, auto: bool = False) -> None:
-    """A finite positive number; where allowed, also zero or "auto"."""
-    if auto and isinstance(value, str) and value == "auto":
+def require_number(
+    name: str, value: Any, *, zero: bool = False, auto: bool = False, cv: bool = False
+) -> None:
+    """A finite positive number; where allowed, also zero, "auto" or "cv"."""
+    words = ["auto"] * auto + ["cv"] * cv
+    if isinstance(value, str) and value in words:
         return
     if isinstance(value, numbers.Real) and (0 < float(value) < math.inf or (zero and value == 0)):
         return
-    allowed = ("zero or " if zero else "") + "a positive number" + (', or "auto"' if auto else "")
+    allowed = (
+        ("zero or " if zero else "") + "a positive number" + "".join(f', or "{w}"' for w in words)
+    )
     raise ValueError(f"{name} must be {allowed}; got {value!r}.")
 
 

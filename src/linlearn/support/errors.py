@@ -13,6 +13,10 @@ class ConvergenceWarning(UserWarning):
     """Training ended without reaching its goal. The message says how far it got."""
 
 
+class Unavailable(AttributeError, ValueError):
+    """These settings leave a model without this attribute. `hasattr` is then False."""
+
+
 class PictureError(ValueError):
     """A file or an array cannot be read as a picture."""
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..losses import Array
+from ..penalties import Strengths
 from .step import Rule
 
 # After each epoch an automatic rate is multiplied by one of these. It falls faster than it grows,
@@ -74,6 +75,12 @@ class LearningRate:
         if precondition:
             return lambda w, gradient, rate, memory: rule(w, precondition(gradient), rate, memory)
         return rule
+
+    def l1_in_coordinates(self, l1: Strengths) -> Strengths:
+        """The penalty's slope, scaled as the loss's gradient is."""
+        if not (scaling := self.scaling):
+            return l1
+        return l1 * np.append(0.0, scaling.stats.unit) * scaling.unit / scaling.size
 
     def after_epoch(self, before: float, after: float) -> bool:
         """Adapt to the loss before and after an epoch. False means that it is to be taken back."""

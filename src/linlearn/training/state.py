@@ -1,4 +1,4 @@
-"""What a fitted model keeps besides its weights, so that partial_fit can go on from it."""
+"""What a fitted model keeps besides its weights: what partial_fit needs, and what fit chose."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics
 from ..core.moments import Moments
+from .penalty_path import PenaltyPath
 
 
 class Margin(NamedTuple):
@@ -56,3 +57,7 @@ class State:
     columns: ColumnHistory | None = None
     memory: RuleMemory | None = None  # of gradient descent's rule
     class_counts: np.ndarray | None = None  # of a stream's earlier rows, and of its latest
+    strengths: np.ndarray | None = None  # l1 and l2; NaN where each column has its own
+    path: PenaltyPath | None = None  # if cross-validation chose one of them
+    delta: np.ndarray | None = None  # Huber's threshold, for each output
+    support: np.ndarray | None = None  # the rows that are an SVM's support vectors

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..core.sparse import dense
-from ..penalties import l2_penalty
 from ..scorer import linear_scores
-from ..support.equations import NOISE, counted, number, terms_shown
+from ..support.equations import NOISE, counted, feature_name, number, terms_shown
+
+MAX_OUTPUTS = 3  # whose sweeps are written out
+NO_BIAS = "b stays 0, because fit_intercept is False"
 
 
 def array(values: np.ndarray) -> str:
@@ -40,7 +42,9 @@ def step_in_words(step: Any) -> str:
     title = f"Step {step.number} (epoch {step.epoch})"
     if step.amounts is not None:
         return "\n  ".join(_perceptron(step, title))
-    if step.learning_rate is None:
+    if step.hessian is not None:
+        lines = [f"{title}: {step.rule}.", *_sweep(step)]
+    elif step.learning_rate is None:
         lines = [f"{title}: {step.rule or 'a pass over the data'}."]
         lines += [f"W = {array(_without_noise(step.W))}", f"b = {array(_without_noise(step.b))}"]
     else:
@@ -78,7 +82,8 @@ def _descent(step: Any) -> list[str]:
     seen = step.objective if step.rows is None else step.objective.subset(step.rows)
     X, scores, targets, _ = seen.batch(step.before, slice(9))  # one more than is ever written out
     X = dense(X)
-    slopes, plain = seen.loss.derivative(scores, targets), not (step.rule or step.whitened)
+    slopes = seen.loss.derivative(scores, targets)
+    plain = not step.whitened and (seen.has_l1 or not step.rule)
     # Sums that should cancel leave rounding, in proportion to their terms.
     terms = np.abs(slopes).max() * np.append(1.0, np.abs(X).max(axis=0))
     gradient, moves = _without_noise(step.gradient, terms), step.learning_rate * terms * plain
@@ -90,25 +95,50 @@ def _descent(step: Any) -> list[str]:
         f"first score = {_score(before[0], X[0])}",
         f"scores s = {array(scores.T)}",
         *_loss_and_slopes(seen, step.before, scores, targets),
-        f"∂loss/∂W = Σ {slope}·x / {count}{' + l2·W' * seen.penalised} = {array(gradient[:, 1:])}",
+        f"∂loss/∂W = Σ {slope}·x / {count}{' + l2·W' * seen.has_l2} = {array(gradient[:, 1:])}",
     ]
     for_b = f"∂loss/∂b = Σ {slope} / {count} = {array(gradient[:, 0])}"
-    lines.append(for_b if seen.fit_intercept else "b stays 0, because fit_intercept is False")
+    lines.append(for_b if seen.fit_intercept else NO_BIAS)
     direction = gradient if plain else _without_noise((before - after) / step.learning_rate)
     for name, part in (("W", np.s_[:, 1:]), ("b", np.s_[:, 0]))[: 1 + seen.fit_intercept]:
-        lines += [
-            f"{name} ← {name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}",
-            f"  = {array(before[part])} − {number(step.learning_rate)}×{array(direction[part])}",
-            f"  = {array(after[part])}",
-        ]
+        formula = f"{name} − rate·{f'∂loss/∂{name}' if plain else 'direction'}"
+        numbers = f"{array(before[part])} − {number(step.learning_rate)}×{array(direction[part])}"
+        if plain and seen.has_l1 and name == "W":
+            formula = f"soft_threshold({formula}, rate·l1)"
+            numbers = f"soft_threshold({numbers}, {_strength(step.learning_rate * seen.l1)})"
+        lines += [f"{name} ← {formula}", f"  = {numbers}", f"  = {array(after[part])}"]
     return lines
+
+
+def _sweep(step: Any) -> list[str]:
+    """Each weight's turn. Its slope is measured once the weights before it have had theirs."""
+    H, l1, names = step.hessian, step.objective.l1[1:], step.scorer.feature_names
+    lines = ["for each weight: z = w − slope/curvature, and w ← soft_threshold(z, l1/curvature)"]
+    shown = terms_shown(len(H))
+    for k, (before, after) in enumerate(zip(step.before[:MAX_OUTPUTS, 1:], step.W)):
+        lines += [f"{step.scorer.score_names[k]}:"] * (len(step.W) > 1)
+        for j in shown:
+            name, curvature = feature_name(names, j), H[j, j]
+            slope = step.gradient[k, j] + H[j, :j] @ (after - before)[:j]
+            z = number(before[j] - slope / curvature)
+            lines.append(
+                f"{name}: z = {number(before[j])} − {_factor(slope)}/{number(curvature)} = {z}; "
+                f"w ← soft_threshold({z}, {number(l1[j] / curvature)}) = {number(after[j])}"
+            )
+        lines += [f"… and {len(H) - len(shown):,} more"] * (len(shown) < len(H))
+    bias = f"b ← ȳ − W·x̄ = {array(step.b)}"
+    return [*lines, f"W = {array(step.W)}", bias if step.objective.fit_intercept else NO_BIAS]
+
+
+def _strength(strengths: np.ndarray) -> str:
+    return array(strengths[1:]) if np.ptp(strengths[1:]) else number(strengths[1])
 
 
 def _loss_and_slopes(
     seen: Any, weights: np.ndarray, scores: np.ndarray, targets: np.ndarray
 ) -> list[str]:
     lines = [f"targets y = {array(targets.T)}"]
-    formula = "∂loss/∂s" if seen.classifies else "2·(s − y)"
+    formula = "2·(s − y)" if seen.loss.quadratic and not seen.classifies else "∂loss/∂s"
     if seen.loss.probabilities:  # the textbook writes these losses with targets of 0 and 1
         name, p = "softmax" if seen.loss.couples_classes else "σ", seen.loss.probabilities(scores)
         lines = [
@@ -116,10 +146,12 @@ def _loss_and_slopes(
             f"targets y = {array(targets.T > 0)}",
         ]
         formula = "p − y"
-    total, cost = seen.evaluate(weights, with_gradient=False).loss, l2_penalty(weights, seen.l2)
+    total, cost = seen.evaluate(weights, with_gradient=False).loss, seen.penalty(weights)
     lines.append(f"loss = {number(total - cost)} ({seen.loss.name})")
     if seen.penalised:
         lines[-1] += f" + {number(cost)} (penalty) = {number(total)}"
-        l2 = array(seen.l2[1:]) if np.ptp(seen.l2[1:]) else number(seen.l2[1])
-        lines.append(f"penalty = Σ l2/2·W², with l2 = {l2}")
+        used = [("l1·|W|", "l1")] * seen.has_l1 + [("l2/2·W²", "l2")] * seen.has_l2
+        terms = " + ".join(f"Σ {term}" for term, _ in used)
+        strengths = " and ".join(f"{name} = {_strength(getattr(seen, name))}" for _, name in used)
+        lines.append(f"penalty = {terms}, with {strengths}")
     return [*lines, f"slopes = {formula} = {array(seen.loss.derivative(scores, targets).T)}"]

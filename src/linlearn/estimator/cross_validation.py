@@ -1,0 +1,82 @@
+"""l1="cv" and l2="cv": try many strengths, and keep the one that predicts held-out rows best."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..losses import Array
+from ..solvers.least_squares import LeastSquares
+from ..solvers.paths import general_path
+from ..solvers.residual_units import constant_fit
+from ..training.penalty_path import PenaltyPath
+from ..training.progress import Progress
+from .folds import (
+    Fold,
+    LossFor,
+    folds_of_moments,
+    folds_of_rows,
+    path_of_moments,
+    split_rows,
+    standard_units,
+)
+from .summaries import has_moments, sweeps_on_moments
+from .task import Task
+
+
+class Grid(NamedTuple):
+    """Strengths that fall by a constant factor. They are tried in runs, of the lengths given."""
+
+    per_decade: float
+    first_run: int
+    later_runs: int
+    most: int
+
+
+# On the moments a strength costs next to nothing. Otherwise it costs a fit for each fold.
+ON_MOMENTS = {"l1": Grid(33, 100, 33, 232), "l2": Grid(99 / 8, 100, 25, 150)}
+ON_ROWS = {"l1": Grid(8, 9, 4, 49), "l2": Grid(3, 10, 3, 34)}
+# Another run follows if the last strengths lowered the error by this share.
+STILL_FALLING = 1e-3
+LITTLE_GAIN = 0.005  # of the loss: the most that the weights can gain under the strongest l2
+
+
+def cross_validate(task: Task, penalty: str, seed: int | None, loss_for: LossFor) -> PenaltyPath:
+    """The objective already holds the other penalty. `loss_for` gives a fold its loss."""
+    objective, splits = task.objective, split_rows(task.objective, seed)
+    can_solve = sweeps_on_moments(task) if penalty == "l1" else not objective.has_l1
+    if objective.loss.quadratic and not objective.classifies and has_moments(task) and can_solve:
+        folds, task.moments = folds_of_moments(task, penalty, splits)
+        problem, grid = LeastSquares(objective, task.moments), ON_MOMENTS[penalty]
+        scale, path = problem.columns().scale, path_of_moments(objective, penalty, [task.moments])
+        loss, gradient = problem.spread_of_targets(), problem.gradient_at_zero() / scale
+    else:
+        folds, grid = folds_of_rows(task, penalty, splits, loss_for), ON_ROWS[penalty]
+        units, here = standard_units(objective), objective.evaluate(constant_fit(objective))
+        scale, path = units.scale, general_path(objective, task.columns(), penalty, units.scale)
+        loss, gradient = here.loss, units.standard_gradient(here.gradient)[:, 1:]
+    strengths, errors = _search(folds, _strongest(penalty, loss, gradient), grid)
+    return PenaltyPath(penalty, strengths, path(strengths)[..., 1:], scale, errors)
+
+
+def _strongest(penalty: str, loss: float, gradient: Array) -> float:
+    """A strength at which W is about zero, from the loss and the gradient of a constant fit."""
+    if not gradient.any():
+        return 1.0
+    if penalty == "l1":  # a weight stays at zero while its slope is less than l1
+        return float(np.abs(gradient).max())
+    return float(np.vdot(gradient, gradient)) / (2 * LITTLE_GAIN * abs(loss))
+
+
+def _search(folds: list[Fold], strongest: float, grid: Grid) -> tuple[Array, Array]:
+    """The strengths tried and their errors. It goes on while weaker ones may still be better."""
+    strengths = strongest * 10 ** (-np.arange(grid.most) / grid.per_decade)
+    errors = np.empty((0, len(folds)))
+    with Progress("strengths") as progress:
+        for run in np.split(strengths, range(grid.first_run, grid.most, grid.later_runs)):
+            errors = np.vstack([errors, np.transpose([f.errors(f.path(run)) for f in folds])])
+            progress.advance(len(run))
+            mean = errors.mean(axis=1)
+            before = mean[: -grid.later_runs].min()
+            if not mean[-grid.later_runs :].min() < before - STILL_FALLING * abs(before):
+                break
+    return strengths[: len(errors)], errors

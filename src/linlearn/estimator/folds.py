@@ -1,0 +1,138 @@
+"""The folds of cross-validation. Each learns from the other rows alone: φ, units and Huber's δ."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.blocks import rows_of, sum_over
+from ..core.columns import ColumnStatistics, mean_and_variance, measure_columns
+from ..core.moments import Moments, merge, summarise
+from ..features.phi import relearnt_features
+from ..losses import Array, Loss
+from ..objective import Objective, weighted
+from ..scorer import winners
+from ..solvers.least_squares import LeastSquares
+from ..solvers.paths import Path, general_path, lasso_path, ridge_path
+from ..support.checks import with_mean_one
+from .task import Task
+
+FOLDS = 5
+LossFor = Callable[[Objective, ColumnStatistics], Loss]
+
+
+class Fold(NamedTuple):
+    path: Path  # of the other rows
+    errors: Callable[[Array], Array]  # of a path's weights, on the held-out rows
+
+
+class Split(NamedTuple):
+    """The row numbers of one fold."""
+
+    training: Array
+    held_out: Array
+
+
+def split_rows(objective: Objective, seed: int | None) -> list[Split]:
+    """Shuffled as by scikit-learn's KFold. A classifier's folds each get a share of each class."""
+    counts = weighted(np.ones(len(objective.X)), objective.sample_weight) > 0
+    rows = np.random.RandomState(seed).permutation(np.flatnonzero(counts))
+    if objective.classifies:
+        classes = winners(objective.targets)
+        rows = rows[np.bincount(classes[rows])[classes[rows]] > 1]  # a class's only row must train
+        rows = rows[np.argsort(classes[rows], kind="stable")]
+    if len(rows) < 2:
+        raise ValueError(
+            "Cross-validation cannot hold out a row when there is only 1 sample, or 1 sample of "
+            "each class. Give the strength as a number."
+        )
+    folds = min(FOLDS, len(rows))
+    parts = [rows[k::folds] for k in range(folds)]
+    fold_of = np.full(len(counts), folds)
+    for k, part in enumerate(parts if objective.classifies else np.array_split(rows, folds)):
+        fold_of[part] = k
+    return [
+        Split(np.flatnonzero(counts & (fold_of != k)), np.flatnonzero(fold_of == k))
+        for k in range(folds)
+    ]
+
+
+def folds_of_moments(task: Task, penalty: str, splits: list[Split]) -> tuple[list[Fold], Moments]:
+    """For the squared error. Also returns the moments of all the rows."""
+    objective, weights = task.objective, task.sample_weight
+
+    def moments_of(X: Array, rows: Array) -> Moments:
+        return summarise(rows_of(X, rows), objective.targets[rows], _part(weights, rows))
+
+    if _relearns(task):
+        each = (
+            (moments_of(X, split.held_out), [moments_of(X, split.training)])
+            for split, X in zip(splits, _features(task, splits))
+        )
+        held_out, training = zip(*each)
+        everything = summarise(objective.X, objective.targets, weights)
+    else:  # one pass over X serves every fold, because the other folds make up its training rows
+        (held_out,) = sum_over(splits, lambda s: [(moments_of(objective.X, s.held_out),)], True)
+        training = tuple(held_out[:k] + held_out[k + 1 :] for k in range(len(splits)))
+        everything = merge(*held_out)
+    folds = [
+        Fold(path_of_moments(objective, penalty, parts), LeastSquares(objective, own).losses)
+        for parts, own in zip(training, held_out)
+    ]
+    return folds, everything
+
+
+def path_of_moments(objective: Objective, penalty: str, parts: Sequence[Moments]) -> Path:
+    def form() -> LeastSquares:
+        return LeastSquares(objective, merge(*parts))
+
+    return lasso_path(form()) if penalty == "l1" else ridge_path(form)
+
+
+def folds_of_rows(task: Task, penalty: str, splits: list[Split], loss_for: LossFor) -> list[Fold]:
+    """For any loss. A held-out row gets a weight of zero, so that X need not be copied."""
+    whole, folds = task.objective, []
+    for split, X in zip(splits, _features(task, splits)):
+        trains = np.bincount(split.training, minlength=len(X)).astype(np.float64)
+        training = replace(whole, X=X)
+        training.sample_weight = with_mean_one(weighted(trains, whole.sample_weight))
+        count = task.count * len(split.training) / (len(split.training) + len(split.held_out))
+        stats = measure_columns(X, training.sample_weight, count)
+        stats = stats if whole.fit_intercept else stats.about_zero()
+        training.loss = loss_for(training, stats)
+        held_out = replace(whole, X=X, loss=training.loss, l1=0.0, l2=0.0).subset(split.held_out)
+        held_out.sample_weight = with_mean_one(held_out.sample_weight)
+        path = general_path(training, stats, penalty, standard_units(training).scale)
+        folds.append(Fold(path, partial(_losses, held_out)))
+    return folds
+
+
+def standard_units(objective: Objective) -> ColumnStatistics:
+    """The columns' means and standard deviations, as `Standardize` would find them."""
+    X = objective.X
+    stats = ColumnStatistics.without_spread(len(X), *mean_and_variance(X, objective.sample_weight))
+    return stats if objective.fit_intercept else stats.about_zero()
+
+
+def _losses(rows: Objective, path: Array) -> Array:
+    return np.array([rows.evaluate(weights, with_gradient=False).loss for weights in path])
+
+
+def _relearns(task: Task) -> bool:
+    return bool(task.scorer.phi and task.scorer.phi.depends_on_rows)
+
+
+def _features(task: Task, splits: list[Split]) -> Iterator[Array]:
+    """For each fold, the features of every row."""
+    phi, recipe = task.scorer.phi, task.scorer.recipe
+    for split in splits:
+        if _relearns(task):
+            yield relearnt_features(phi, task.inputs, recipe, split.training, task.sample_weight)
+        else:
+            yield task.objective.X
+
+
+def _part(sample_weight: Array | None, rows: Array) -> Array | None:
+    return None if sample_weight is None else sample_weight[rows]

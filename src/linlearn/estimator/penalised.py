@@ -1,0 +1,81 @@
+"""The strengths of a model's two penalties: as they are given, or as cross-validation chooses."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.columns import ColumnStatistics
+from ..losses import Loss
+from ..objective import Objective
+from ..penalties import in_standard_units, sparing_the_bias
+from ..support.checks import as_seed
+from ..support.errors import Unavailable
+from ..training.penalty_path import PenaltyPath
+from .cross_validation import cross_validate
+from .model import Model
+from .task import Task
+
+
+class PenalisedModel(Model):
+    """What a model with penalties can tell of them."""
+
+    random_state: int | None
+
+    @property
+    def l1_(self) -> float:
+        """The l1 that was used. With `l1="cv"`, it is the strength on standardised features."""
+        return self._strength(0)
+
+    @property
+    def l2_(self) -> float:
+        """The l2 that was used. With `l2="cv"`, it is the strength on standardised features."""
+        return self._strength(1)
+
+    @property
+    def path_(self) -> PenaltyPath:
+        """The strengths that cross-validation tried, with their weights and errors."""
+        self._fitted()
+        if not self._state.path:
+            raise Unavailable('There is a path only after a fit with l1="cv" or l2="cv".')
+        return self._state.path
+
+    def _strength(self, which: int) -> float:
+        self._fitted()
+        if (strengths := self._state.strengths) is None:
+            raise Unavailable("The strengths are known once training has run to its end.")
+        if np.isnan(strengths[which]):
+            raise Unavailable(
+                'l2="auto" gives each column a strength of its own, so there is no l2_.'
+            )
+        return float(strengths[which])
+
+    def _penalise(self, task: Task, l1: Any, l2: Any) -> None:
+        """Give the objective its penalties. Each is a number, one for each column, or "cv"."""
+        objective, used = task.objective, {"l1": l1, "l2": l2}
+        to_choose = [name for name, strength in used.items() if isinstance(strength, str)]
+        if len(to_choose) > 1:
+            raise ValueError(
+                'Only one of l1 and l2 can be "cv". Give the other a number, and search for that '
+                "with scikit-learn's GridSearchCV if you need to."
+            )
+        for name in used.keys() - to_choose:
+            setattr(objective, name, sparing_the_bias(used[name], objective.X.shape[1]))
+        task.state.path = None
+        for name in to_choose:
+            seed = as_seed(self.random_state)
+            task.state.path = path = cross_validate(task, name, seed, self._loss_for)
+            setattr(objective, name, in_standard_units(name, path.best, path.scales))
+            used[name] = path.best
+        task.state.strengths = np.array([np.nan if np.ndim(x) else x for x in used.values()], float)
+
+    def _loss_for(self, rows: Objective, stats: ColumnStatistics) -> Loss:
+        """The loss, if it has a setting that is learnt from the training rows."""
+        return rows.loss
+
+    def _why_no_stream(self) -> str:
+        for name in ("l1", "l2"):
+            if str(getattr(self, name)) == "cv":
+                return (
+                    f'{name}="cv" needs all the rows at once. Give partial_fit a number as {name}.'
+                )
+        return ""
