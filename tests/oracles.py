@@ -191,3 +191,104 @@ def least_squares_loss(X, y, l2):
     size = np.linalg.norm(rows, axis=0) if l2 else noise
     w = np.linalg.lstsq(rows / size, targets, rcond=rcond)[0] / size
     return np.sum((rows @ w - targets) ** 2) / len(X)
+
+
+@dataclass
+class AnyProblem:
+    """mean loss + l1·‖W‖₁ + l2/2·‖W‖² for any built-in loss, written without linlearn.
+
+    y is labels from 0 up, or floats for regression.
+    """
+
+    loss: str
+    X: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    l1: float
+    l2: float
+    delta: float = 0.0
+
+    def __post_init__(self):
+        self.regresses = self.y.dtype.kind == "f"
+        labels = np.arange(len(self.y)) % 2 if self.regresses else self.y
+        self.base = Problem(
+            self.loss, self.X, labels, self.weight, np.full(self.X.shape[1], self.l2)
+        )
+        self.Z, self.share, self.ridge = self.base.Z, self.base.share, self.base.ridge
+        self.outputs, self.lasso = self.base.signs.shape[1], np.r_[0, self.l1 / self.base.scale]
+        if self.loss in ("hinge", "multiclass_hinge", "absolute"):
+            self.lines = self._lines()
+
+    def _lines(self):
+        """A, c and shares, such that the mean loss is shares @ max(0, A @ weights + c)."""
+        Z, signs, each = self.Z, self.base.signs, np.eye(self.outputs)
+        if self.regresses:
+            return np.r_[Z, -Z], np.r_[-self.y, self.y], np.tile(self.share[:, 0], 2)
+        if self.loss == "hinge" or self.outputs == 1:
+            terms = [(i, -signs[i, k] * each[k]) for i, k in np.ndindex(signs.shape)]
+        else:
+            terms = [(i, each[k] - each[self.y[i]]) for i, k in np.argwhere(signs < 0)]
+        A = np.array([np.outer(mix, Z[i]).ravel() for i, mix in terms])
+        return A, np.ones(len(A)), self.share[[i for i, _ in terms], 0]
+
+    def loss_and_gradient(self, V, width=0.0):
+        """A corner is rounded over `width`."""
+        if hasattr(self, "lines"):
+            A, c, shares = self.lines
+            slack = A @ V.ravel() + c
+            slope = np.clip(slack / width, 0, 1) if width else slack > 0
+            value = shares @ (slope * (slack - slope * width / 2))
+            return value, ((shares * slope) @ A).reshape(V.shape)
+        if not self.regresses:
+            value, slopes = self.base.of_scores(self.Z @ V.T)
+            return value, slopes.T @ self.Z
+        r = self.Z @ V.T - self.y[:, None]
+        value, slopes = r**2, 2 * r
+        if self.loss == "huber":
+            value = special.huber(self.delta, r) / self.delta
+            slopes = np.clip(r / self.delta, -1, 1)
+        return np.sum(self.share * value), (self.share * slopes).T @ self.Z
+
+    def objective(self, V):
+        return self.loss_and_gradient(V)[0] + np.sum(self.lasso * abs(V) + self.ridge * V**2 / 2)
+
+    def weights_of(self, model):
+        W, b = model.scorer_.W, model.scorer_.b
+        return np.c_[b + W @ self.base.centre, W * self.base.scale]
+
+    def lowest(self, model):
+        """The lowest objective that SciPy finds, from zeros and from the model's weights."""
+        ours = self.weights_of(model)
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            if hasattr(self, "lines") and not self.l2:
+                return self.objective(self._linear_programme().reshape(ours.shape))
+            widths = [1e-2, 1e-4, 1e-6] if hasattr(self, "lines") else [0.0]
+            found = []
+            for V in (0 * ours, ours):
+                for width in widths:
+                    found.append(self.objective(V := self._descend(V, width)))
+            return np.nanmin(found)
+
+    def _descend(self, start, width):
+        """L-BFGS-B on the weights' positive and negative parts, in which l1·|w| is smooth."""
+
+        def value_and_gradient(parts):
+            plus, minus = parts.reshape(2, *start.shape)
+            value, gradient = self.loss_and_gradient(V := plus - minus, width)
+            value += np.sum(self.lasso * (plus + minus) + self.ridge * V**2 / 2)
+            gradient = gradient + self.ridge * V
+            return value, np.ravel([self.lasso + gradient, self.lasso - gradient])
+
+        parts = np.ravel([start.clip(0), (-start).clip(0)])
+        settings = {"jac": True, "tol": 1e-14, "options": {"maxiter": 500}}
+        best = optimize.minimize(
+            value_and_gradient, parts, bounds=optimize.Bounds(0, np.inf), **settings
+        )
+        return np.subtract(*best.x.reshape(2, *start.shape))
+
+    def _linear_programme(self):
+        A, c, shares = self.lines
+        costs = np.r_[np.tile(self.lasso, 2 * self.outputs), shares]
+        best = optimize.linprog(costs, sparse.hstack([A, -A, -sparse.eye(len(A))]), -c)
+        width = A.shape[1]
+        return best.x[:width] - best.x[width : 2 * width] if best.success else np.zeros(width)

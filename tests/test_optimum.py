@@ -1,6 +1,6 @@
 """A run that says "exact" or "converged" is at the optimum, on problems drawn to be awkward.
 
-LINLEARN_TEST_PROBLEMS sets how many are drawn of each of three kinds. With --junitxml, the report
+LINLEARN_TEST_PROBLEMS sets how many are drawn of each of five kinds. With --junitxml, the report
 holds each run's reason for stopping, and its excess over the oracle.
 """
 
@@ -9,7 +9,14 @@ import warnings
 
 import numpy as np
 import pytest
-from oracles import Problem, awkward_columns, awkward_labels, default_l2, least_squares_loss
+from oracles import (
+    AnyProblem,
+    Problem,
+    awkward_columns,
+    awkward_labels,
+    default_l2,
+    least_squares_loss,
+)
 
 import linlearn as ll
 
@@ -117,3 +124,54 @@ def test_a_regression_is_at_its_optimum_or_says_that_it_is_not(seed, record_prop
     if reason in ("exact", "converged"):
         record_property("excess", float((ours - best) / max(best, 1e-6 * y.var())))
         assert ours <= best * (1.01 if model.batch_size else 1.001) + 1e-9 * y.var()
+
+
+def penalised_case(seed, regresses):
+    """Every loss with l1, and the multiclass hinge and the robust losses with and without."""
+    rng = np.random.default_rng([seed, 3, regresses])
+    n, d = pick(rng, [(1500, 15), (30, 1100)] if rng.random() < 0.05 else SHAPES)
+    X, Z = awkward_columns(rng, n, d)
+    weight, size = np.ones(n), 1.0
+    if rng.random() < 0.3:
+        weight[5:] = rng.integers(0, 4, n - 5)
+    if regresses:
+        kind, name = ll.LinearRegression, pick(rng, ["squared", "huber", "absolute"])
+        y = Z @ (rng.normal(size=d) * (rng.random(d) < 0.6))
+        y += rng.standard_t(pick(rng, [1, 30]), n) * pick(rng, [0, 0.01, 1, 1]) + pick(
+            rng, [0, 1e4]
+        )
+        y *= (size := pick(rng, [1e-3, 1, 1, 1e4]))
+    else:
+        names = ["logistic", "hinge", "squared_hinge", "squared", *["multiclass_hinge"] * 2]
+        kind, name = ll.LinearClassifier, pick(rng, names)
+        y = awkward_labels(rng, Z, rng.integers(2, 6))
+    is_new = name in ("huber", "absolute", "multiclass_hinge")
+    l1 = pick(rng, [0.0] * 3 * is_new + [1e-4, 1e-2, 0.1, 1.0]) * (size if name == "squared" else 1)
+    l2 = pick(rng, [0.0, 0.0, 1e-4, 0.1]) / (1 if name == "squared" else size)
+    settings = {}
+    if rng.random() < 0.15 and n * d < 1000:
+        settings = pick(rng, [{"solver": "gd"}, {"batch_size": 16}])
+    model = kind(loss=name, l1=l1, l2=l2, **settings)
+    outputs = 1 if regresses or y.max() == 1 else y.max() + 1
+    return model, AnyProblem(name, X, y, weight, l1, l2), a_start(rng, outputs, X.shape[1])
+
+
+@pytest.mark.parametrize("regresses", [False, True], ids=["classifier", "regression"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_loss_and_penalty_is_at_its_optimum_or_warns(seed, regresses, record_property):
+    model, problem, start = penalised_case(seed, regresses)
+    reason, warned = fitted(model, problem.X, problem.y, start, sample_weight=problem.weight)
+    record_property("reason", reason)
+    assert warned == (reason != "converged")
+    if reason == "separable":
+        assert model.l1 == model.l2 == 0
+    if model.solver == "auto" and not model.batch_size and np.abs(problem.Z).max() < 1e5:
+        assert reason in ("converged", "separable")
+    if reason == "converged":
+        problem.delta = getattr(model, "delta_", 0.0)
+        weights = problem.weights_of(model)
+        ours, best = problem.objective(weights), problem.lowest(model)
+        rounding = 1e-9 * problem.objective(0 * weights)
+        record_property("excess", float((ours - best) / max(best, 1e3 * rounding)))
+        assert ours <= best * (1.01 if model.batch_size else 1.001) + rounding
+        assert model.history_.loss[-1] == pytest.approx(ours, rel=1e-3, abs=rounding)

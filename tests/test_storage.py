@@ -131,10 +131,10 @@ class Trap:
 
 def test_foreign_newer_and_pickled_files_are_refused(tmp_path):
     arrays, path = dict(np.load(VERSION_1)), tmp_path / "other.npz"
-    newer = json.dumps(json.loads(arrays["meta"].tobytes()) | {"version": 4}).encode()
+    newer = json.dumps(json.loads(arrays["meta"].tobytes()) | {"version": 5}).encode()
     for content, cause in [
         ({"W": np.ones(3)}, "not a linlearn model"),
-        (arrays | {"meta": np.frombuffer(newer, "u1")}, "version 4.*Upgrade"),
+        (arrays | {"meta": np.frombuffer(newer, "u1")}, "version 5.*Upgrade"),
         (arrays | {"labels": np.array([Trap(), Trap()])}, "damaged"),
     ]:
         np.savez(path, **content)

@@ -12,6 +12,7 @@ from ..training.descent_plan import Settings
 from ..training.learning_rate import LearningRate, Scaling
 from .costs import PRODUCT_BLOCK, whitening_schedule
 from .least_squares import LeastSquares, largest_eigenvalue
+from .residual_units import constant_fit
 from .whitening import whiten
 
 # A batch smaller than this is so noisy that its rate shrinks with it. It is also the number of
@@ -31,7 +32,9 @@ def automatic_rate(
     objective: Objective, stats: ColumnStatistics, settings: Settings
 ) -> LearningRate:
     """In whitened coordinates, if those are cheap and the rule allows; or else in scaled ones."""
-    zeros, size = np.zeros((objective.targets.shape[1], 1 + len(stats.mean))), settings.batch_size
+    constant, size = constant_fit(objective), settings.batch_size
+    if objective.loss.quadratic and not objective.has_l1:  # least squares descends from b = 0
+        constant[:] = 0.0
     rate = LearningRate((1 - settings.momentum) ** 0.5, bool(size), restarts=not settings.partial)
     matrices, renewal = whitening_schedule(objective)
     # The soft threshold, like Adam, works on each weight alone, so the weights must not be mixed.
@@ -43,13 +46,17 @@ def automatic_rate(
                 rate.precondition = whiten(objective, weights, stats, matrices).precondition
             return rate, weights
 
-        rate.precondition = whiten(objective, zeros, stats, matrices).precondition
+        rate.precondition = whiten(objective, constant, stats, matrices).precondition
         rate.renew = renew
     else:
         # A batch that holds a rare value at all holds it far more often than the whole data does.
         rare = stats.varies * stats.typical**2 / max(size or np.inf, SMALL_BATCH)
         stats = replace(stats, variance=stats.variance + rare)
-        scaling = Scaling(stats, whiten(objective, zeros, stats, 0).T, _size_of_targets(objective))
+        scaling = Scaling(
+            stats,
+            whiten(objective, constant, stats, 0).T,
+            _size_of_slopes(objective, constant[:, 0]),
+        )
         rate.precondition = scaling.precondition
         rate.scaling = scaling if by_weight else None
         rate.value /= steepest(
@@ -82,9 +89,9 @@ def steepest(Z: Array) -> float:
     return largest_eigenvalue(Z) / len(Z) or 1.0
 
 
-def _size_of_targets(objective: Objective) -> float:
-    """1 for signs. For numbers, half of the slope at zero, which for the MSE is their size."""
+def _size_of_slopes(objective: Objective, b: Array) -> float:
+    """1 for signs. For numbers, half of the slope where s = b: for the MSE, the size of y − b."""
     if objective.classifies:
         return 1.0
-    slopes = objective.loss.derivative(0 * objective.targets, objective.targets)
+    slopes = objective.loss.derivative(b + 0 * objective.targets, objective.targets)
     return float(np.mean(slopes**2)) ** 0.5 / 2 or 1.0

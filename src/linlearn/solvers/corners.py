@@ -19,6 +19,7 @@ STAGES = 25  # by then the width is 1e-12, and scores have no more digits than t
 STEPS_PER_STAGE = 300  # far more than a stage needs, unless rounding keeps it from ending
 FLOAT32_WIDTH = 0.01  # narrower than this, float32 misjudges which rows are on the rounded part
 BOUND_WIDTH = 0.05  # wider than this, the dual bound is too loose to be worth a pass
+IDLE_STAGES = 5  # with no l2 the answer moves in jumps, so one stage without a gain shows little
 VANISHED = 1e-3  # of a weight: with less left at width zero, it shrinks as the width does
 # A stage is solved to this share of width⁴, so early ones end quickly, but never beyond this share
 # of tol·width, which is what the dual bound needs.
@@ -36,7 +37,7 @@ def minimise_with_corner(
     loss = objective.loss
     assert loss.corner
     weights = best = start[0]
-    lowest, drift, bound = start[1].loss, 0 * weights, 0.0
+    lowest, drift, bound, idle = start[1].loss, 0 * weights, 0.0, 0
     for stage in range(STAGES):
         width = SHRINK**-stage
         smooth = replace(objective, loss=rounded(loss, width))
@@ -67,11 +68,14 @@ def minimise_with_corner(
             )
         if loss.corner.width:
             continue
-        if width < BOUND_WIDTH and (converged or not penalty_is_weak(objective, here, stats)):
+        is_weak = penalty_is_weak(objective, here, stats)
+        if width < BOUND_WIDTH and (converged or not is_weak):
             bound = max(bound, _dual_bound(smooth, tangent(loss, width), weights, stats))
         # An outlier adds much to the loss, and must not excuse a wide gap.
         gap, size = lowest - bound - NO_LOSS - ROUNDING * lowest, min(lowest, LARGE_LOSS)
-        if gap <= tol * size or (gap <= PROVEN * size and abs(gain) <= tol * size):
+        idle = idle + 1 if abs(gain) <= tol * size else 0
+        patience = IDLE_STAGES if is_weak else 1
+        if gap <= tol * size or (gap <= PROVEN * size and idle >= patience):
             return True
     return not loss.corner.width and gap <= PROVEN * lowest
 

@@ -14,11 +14,13 @@ from ..objective import Objective
 from ..training.descent_plan import Optimum, Plan, Settings, StableRate
 from ..training.learning_rate import LearningRate
 from ..training.step import Step
+from ..training.stopping import is_far
 from .automatic_rate import EXACT_LEVEL, a_batch, automatic_rate, newton_rate, steepest
 from .costs import product_type
 from .least_squares import LeastSquares
 from .optimum import optimum_from
 from .redundancy import without_redundant_weight
+from .residual_units import constant_fit
 
 Columns = Callable[[], ColumnStatistics]  # measured only if they are needed
 
@@ -27,10 +29,17 @@ STREAM_BATCHES, SMALLEST_BATCH, LARGEST_BATCH = 16, 32, 512
 
 
 def general_plan(objective: Objective, settings: Settings, start: Array, columns: Columns) -> Plan:
-    """An automatic rate also rids `start`, in place, of weight that descent could not move."""
+    """An automatic rate also rids `start`, in place, of weight that descent could not move.
+
+    For regression, it moves a start of zeros, or a very bad one, to the median of y.
+    """
     rate = LearningRate(settings.rate or 0.0, bool(settings.batch_size))
     found: Optimum | None = None
     if settings.rate is None:
+        if not objective.classifies and (not start.any() or not settings.partial):
+            constant = constant_fit(objective)
+            losses = (objective.evaluate(weights, False).loss for weights in (start, constant))
+            start[:] = start if start.any() and not is_far(*losses) else constant
         if not settings.partial:
             start[:] = without_redundant_weight(objective, start, columns())
         elif settings.batch_size is None:

@@ -8,7 +8,7 @@ from ..core.threads import factoring
 from ..losses import Array
 from ..objective import Evaluation
 from ..training.step import Step, Trainer
-from ..training.stopping import at_the_optimum, short_of_the_optimum
+from ..training.stopping import RESTART, at_the_optimum, is_far, short_of_the_optimum
 from .active_set import MAX_ROUNDS, Quadratic, compiled_descent, sweep_and_solve
 from .evidence import PROVEN
 from .least_squares import LeastSquares
@@ -30,21 +30,23 @@ def lasso_on_moments(problem: LeastSquares, start: Array) -> Trainer:
         n = last.number + 1
         return Step(n, n, weights, there.loss, before=last.weights, rule=rule), there
 
+    if start.any() and is_far(here.loss, problem.loss(zeros := 0 * start)):
+        yield (step := Step(1, 1, zeros, problem.loss(zeros), before=start, rule=RESTART))
     if start.any():
         here = problem.evaluate(problem.with_best_bias(step.W * problem.varies))
-    for _ in range(MAX_ROUNDS):
+    for turn in range(MAX_ROUNDS):
         negligible = NO_GAIN * step.loss + near_zero
         W, gradient = step.W * problem.varies, problem.centred_gradient(here.gradient)
         outputs = [Quadratic(w, slopes, H, l1) for w, slopes in zip(W, gradient.copy())]
         is_idle = sum(descend(*output, 1, negligible) for output in outputs) == len(outputs)
         swept = W.copy()
         gain = sum(factoring(H, partial(sweep_and_solve, o, descend, negligible)) for o in outputs)
-        if step.number and is_idle and gain <= negligible:
+        if turn and is_idle and gain <= negligible:
             return at_the_optimum(objective, step)
         first, _ = after(step, swept, "a sweep of coordinate descent")
         first.gradient, first.hessian, first.objective = gradient, H, objective
         second, here = after(first, W, SOLVE)
-        if step.number and second.loss >= step.loss:  # rounding hides what is left to gain
+        if turn and second.loss >= step.loss:  # rounding hides what is left to gain
             break
         yield first
         yield (step := second)
