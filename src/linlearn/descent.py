@@ -63,6 +63,8 @@ class DescentModel(PenalisedModel):
     Args:
         l1: The strength of the lasso's penalty, l1·‖W‖₁, which sets weights to exactly zero.
             "cv" chooses it by cross-validation, as `l2="cv"` does for the other penalty.
+        cv: The number of folds for that; or a scikit-learn splitter, or a list of pairs of
+            training and held-out row numbers, for rows that come in groups or in time order.
         solver: "auto" goes straight to the optimum, unless one of the next five settings asks
             for gradient descent. "gd" is always gradient descent.
         learning_rate: A number gives the textbook update, W ← W − rate·gradient. "auto" makes
@@ -83,6 +85,7 @@ class DescentModel(PenalisedModel):
     """
 
     l1: float | str = 0.0
+    cv: Any = 5
     solver: str = "auto"
     learning_rate: float | str = "auto"
     epochs: int | None = None

@@ -219,6 +219,10 @@ def _is_storable(memory: dict[str, Any]) -> bool:
 def _encode(setting: Any) -> Any:
     if isinstance(setting, Loss):
         return {"loss": setting.name, "built_in": BY_NAME.get(setting.name) == setting}
+    if isinstance(setting, _NotSaved) and setting.setting == "cv":
+        return {"splitter": setting.__name__}
+    if hasattr(setting, "get_n_splits") or isinstance(setting, list | tuple):
+        return {"splitter": type(setting).__name__}
     if callable(setting):
         return {"function": name_of(setting)}
     # JSON would turn the keys of class_weight into text.
@@ -230,6 +234,8 @@ def _decode(setting: Any) -> Any:
         return setting
     if "pairs" in setting:
         return dict(setting["pairs"])
+    if "splitter" in setting:
+        return _NotSaved("cv", setting["splitter"])
     if "function" in setting:
         return _NotSaved("rule", setting["function"])
     if setting["built_in"]:
@@ -248,6 +254,8 @@ class _NotSaved:
             f"A file holds no code, so this model's own {self.setting}, {self.__name__}, was saved "
             f"by name only. To train further, give it back: model.set_params({self.setting}=…)."
         )
+
+    split = __call__  # as a splitter is called
 
 
 def _plain(value: Any) -> Any:

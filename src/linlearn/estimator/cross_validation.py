@@ -16,9 +16,9 @@ from .folds import (
     folds_of_moments,
     folds_of_rows,
     path_of_moments,
-    split_rows,
     standard_units,
 )
+from .splits import Split
 from .summaries import has_moments, sweeps_on_moments
 from .task import Task
 
@@ -40,9 +40,9 @@ STILL_FALLING = 1e-3
 LITTLE_GAIN = 0.005  # of the loss: the most that the weights can gain under the strongest l2
 
 
-def cross_validate(task: Task, penalty: str, seed: int | None, loss_for: LossFor) -> PenaltyPath:
+def cross_validate(task: Task, penalty: str, splits: list[Split], loss_for: LossFor) -> PenaltyPath:
     """The objective already holds the other penalty. `loss_for` gives a fold its loss."""
-    objective, splits = task.objective, split_rows(task.objective, seed)
+    objective = task.objective
     can_solve = sweeps_on_moments(task) if penalty == "l1" else not objective.has_l1
     if objective.loss.quadratic and not objective.classifies and has_moments(task) and can_solve:
         folds, task.moments = folds_of_moments(task, penalty, splits)

@@ -13,50 +13,18 @@ from ..core.moments import Moments, merge, summarise
 from ..features.phi import relearnt_features
 from ..losses import Array, Loss
 from ..objective import Objective, weighted
-from ..scorer import winners
 from ..solvers.least_squares import LeastSquares
 from ..solvers.paths import Path, general_path, lasso_path, ridge_path
 from ..support.checks import with_mean_one
-from .task import Task
+from .splits import Split, is_partition
+from .task import Task, rows_counted
 
-FOLDS = 5
 LossFor = Callable[[Objective, ColumnStatistics], Loss]
 
 
 class Fold(NamedTuple):
     path: Path  # of the other rows
     errors: Callable[[Array], Array]  # of a path's weights, on the held-out rows
-
-
-class Split(NamedTuple):
-    """The row numbers of one fold."""
-
-    training: Array
-    held_out: Array
-
-
-def split_rows(objective: Objective, seed: int | None) -> list[Split]:
-    """Shuffled as by scikit-learn's KFold. A classifier's folds each get a share of each class."""
-    counts = weighted(np.ones(len(objective.X)), objective.sample_weight) > 0
-    rows = np.random.RandomState(seed).permutation(np.flatnonzero(counts))
-    if objective.classifies:
-        classes = winners(objective.targets)
-        rows = rows[np.bincount(classes[rows])[classes[rows]] > 1]  # a class's only row must train
-        rows = rows[np.argsort(classes[rows], kind="stable")]
-    if len(rows) < 2:
-        raise ValueError(
-            "Cross-validation cannot hold out a row when there is only 1 sample, or 1 sample of "
-            "each class. Give the strength as a number."
-        )
-    folds = min(FOLDS, len(rows))
-    parts = [rows[k::folds] for k in range(folds)]
-    fold_of = np.full(len(counts), folds)
-    for k, part in enumerate(parts if objective.classifies else np.array_split(rows, folds)):
-        fold_of[part] = k
-    return [
-        Split(np.flatnonzero(counts & (fold_of != k)), np.flatnonzero(fold_of == k))
-        for k in range(folds)
-    ]
 
 
 def folds_of_moments(task: Task, penalty: str, splits: list[Split]) -> tuple[list[Fold], Moments]:
@@ -66,7 +34,8 @@ def folds_of_moments(task: Task, penalty: str, splits: list[Split]) -> tuple[lis
     def moments_of(X: Array, rows: Array) -> Moments:
         return summarise(rows_of(X, rows), objective.targets[rows], _part(weights, rows))
 
-    if _relearns(task):
+    rows = len(objective.X) if weights is None else np.count_nonzero(weights)
+    if _relearns(task) or not is_partition(splits, int(rows)):
         each = (
             (moments_of(X, split.held_out), [moments_of(X, split.training)])
             for split, X in zip(splits, _features(task, splits))
@@ -98,7 +67,7 @@ def folds_of_rows(task: Task, penalty: str, splits: list[Split], loss_for: LossF
         trains = np.bincount(split.training, minlength=len(X)).astype(np.float64)
         training = replace(whole, X=X)
         training.sample_weight = with_mean_one(weighted(trains, whole.sample_weight))
-        count = task.count * len(split.training) / (len(split.training) + len(split.held_out))
+        count = rows_counted(len(split.training), _part(task.sample_weight, split.training))
         stats = measure_columns(X, training.sample_weight, count)
         stats = stats if whole.fit_intercept else stats.about_zero()
         training.loss = loss_for(training, stats)

@@ -13,12 +13,14 @@ from ..support.errors import Unavailable
 from ..training.penalty_path import PenaltyPath
 from .cross_validation import cross_validate
 from .model import Model
+from .splits import split_rows
 from .task import Task
 
 
 class PenalisedModel(Model):
     """What a model with penalties can tell of them."""
 
+    cv: Any
     random_state: int | None
 
     @property
@@ -62,8 +64,8 @@ class PenalisedModel(Model):
             setattr(objective, name, sparing_the_bias(used[name], objective.X.shape[1]))
         task.state.path = None
         for name in to_choose:
-            seed = as_seed(self.random_state)
-            task.state.path = path = cross_validate(task, name, seed, self._loss_for)
+            splits = split_rows(objective, self.cv, as_seed(self.random_state))
+            task.state.path = path = cross_validate(task, name, splits, self._loss_for)
             setattr(objective, name, in_standard_units(name, path.best, path.scales))
             used[name] = path.best
         task.state.strengths = np.array([np.nan if np.ndim(x) else x for x in used.values()], float)

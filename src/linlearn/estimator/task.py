@@ -30,17 +30,11 @@ class Task:
     inputs: Any = None  # X as it was given, before φ
     moments: Moments | None = None  # of these rows, if cross-validation has formed them
 
-    @property
-    def count(self) -> float:
-        """Whole weights stand for repeated rows. Fractions, such as those that sum to 1, do not."""
-        if (weights := self.sample_weight) is None:
-            return float(len(self.objective.X))
-        return float(max(weights.sum(), np.count_nonzero(weights)))
-
     @cached_property
     def statistics(self) -> ColumnStatistics:
         """Of the columns of X and, in a stream, of the rows before. Later calls go on from them."""
-        stats = measure_columns(self.objective.X, self.objective.sample_weight, self.count)
+        count = rows_counted(len(self.objective.X), self.sample_weight)
+        stats = measure_columns(self.objective.X, self.objective.sample_weight, count)
         stats, self.state.columns = follow_columns(self.state.columns, stats, self.start)
         return stats
 
@@ -52,3 +46,10 @@ class Task:
         """A private stream, which differs from one call of partial_fit to the next."""
         seed = as_seed(random_state)
         return np.random.default_rng([seed, self.epochs_done] if seed is not None else None)
+
+
+def rows_counted(rows: int, sample_weight: np.ndarray | None) -> float:
+    """Whole weights stand for repeated rows. Fractions, such as weights that sum to 1, do not."""
+    if sample_weight is None:
+        return float(rows)
+    return float(max(sample_weight.sum(), np.count_nonzero(sample_weight)))

@@ -1,0 +1,73 @@
+"""Which rows each fold of a cross-validation trains on, and which it holds out."""
+
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..losses import Array
+from ..objective import Objective, weighted
+from ..scorer import winners
+
+
+class Split(NamedTuple):
+    training: Array
+    held_out: Array
+
+
+def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
+    """`cv` is the model's setting. Rows of zero weight take no part."""
+    counts = weighted(np.ones(len(objective.X)), objective.sample_weight) > 0
+    classes = winners(objective.targets) if objective.classifies else None
+    if isinstance(cv, Integral) and int(cv) >= 2:
+        pairs = _shuffled(np.flatnonzero(counts), classes, int(cv), seed)
+    elif hasattr(cv, "split") and not isinstance(cv, str):
+        pairs = cv.split(
+            np.empty((len(counts), 0)), objective.targets if classes is None else classes
+        )
+    elif isinstance(cv, list | tuple):
+        pairs = cv
+    else:
+        raise ValueError(
+            "cv must be a number of folds from 2 up, a scikit-learn splitter, or a list of pairs "
+            f"of row numbers, such as list(GroupKFold().split(X, y, groups)); got {cv!r}."
+        )
+    splits = [
+        Split(_rows(training, counts), _rows(held_out, counts)) for training, held_out in pairs
+    ]
+    if not (splits := [split for split in splits if len(split.training) and len(split.held_out)]):
+        raise ValueError(
+            "Cross-validation has no row to hold out, as with only 1 sample, or 1 sample of each "
+            "class. Give the strength as a number."
+        )
+    return splits
+
+
+def is_partition(splits: list[Split], rows: int) -> bool:
+    """Whether each of so many rows is held out once, and trains in every other fold."""
+    times_held_out = np.bincount(np.concatenate([split.held_out for split in splits]))
+    used = (np.bincount(np.concatenate(split)) for split in splits)
+    return all(np.count_nonzero(times) == times.sum() == rows for times in (times_held_out, *used))
+
+
+def _shuffled(rows: Array, classes: Array | None, folds: int, seed: int | None) -> Any:
+    """As by scikit-learn's KFold. A classifier's folds each get a share of each class."""
+    order = np.random.RandomState(seed).permutation(rows)
+    folds = min(folds, len(rows))
+    if classes is None:
+        parts = np.array_split(order, folds)
+    else:
+        order = order[np.bincount(classes[order])[classes[order]] > 1]  # a class's only row trains
+        order = order[np.argsort(classes[order], kind="stable")]
+        parts = [order[k::folds] for k in range(folds)]
+    for part in parts:
+        is_held_out = np.bincount(part, minlength=rows[-1] + 1)[rows] > 0
+        yield rows[~is_held_out], rows[is_held_out]
+
+
+def _rows(part: Any, counts: Array) -> Array:
+    try:
+        rows = np.arange(len(counts))[np.asarray(part)] if len(part) else np.arange(0)
+    except IndexError as error:
+        raise ValueError(f"cv must hold row numbers of this X, below {len(counts):,}.") from error
+    return rows[counts[rows]]
