@@ -57,7 +57,7 @@ def epochs_before_the_moments(task: Task, settings: Settings) -> float:
 
 def redundant_columns(problem: LeastSquares, task: Task) -> str:
     """The sentences that name the columns whose weights the data does not decide."""
-    _, constant, dependent = problem.factored
+    constant, dependent = problem.factored.constant, problem.factored.dependent
     sentences = ""
     if len(constant):
         sentences += f" Constant, and so of no use: {listed(task.scorer.feature_names, constant)}."

@@ -31,6 +31,8 @@ class Factored(NamedTuple):
     solve: Solver  # G ↦ G·(XᵀX + ridge·I)⁻¹
     constant: np.ndarray  # the columns that do not vary
     dependent: np.ndarray  # the columns of which some are combinations of the others
+    # T, with T·Tᵀ that inverse, and a column for each independent direction. Wide data has none.
+    root: np.ndarray | None = None
 
 
 class LeastSquares:
@@ -141,7 +143,7 @@ class LeastSquares:
         X, noise, varies = self.X, self._noise, self.varies
         constant, varying = np.flatnonzero(~varies), np.flatnonzero(varies)
         if not len(varying):
-            return Factored(np.zeros_like, constant, varying)
+            return Factored(np.zeros_like, constant, varying, np.zeros((self.d, 0)))
         if len(constant):  # a constant column keeps a weight of zero
             X, noise = X[np.ix_(X[:, varies].any(axis=1), varies)], noise[varies]
 
@@ -151,19 +153,21 @@ class LeastSquares:
             ridge, unit = 1.0, ridge[varies] ** -0.5
             X, noise = X * unit, noise * unit
 
-        def factor() -> tuple[Solver, np.ndarray]:
-            wide = len(X) < len(noise)
-            quick = _wide(X, ridge) if wide else _tall(X, ridge, noise)
-            return (quick, np.full(len(noise), wide)) if quick else _collinear(X, ridge, noise)
+        is_wide = len(X) < len(noise)
+        if is_wide and (solve := factoring(X, lambda: _wide(X, ridge))):
 
-        solve, dependent = factoring(X, factor)
+            def in_all_columns(G: np.ndarray) -> np.ndarray:
+                W = np.zeros(G.shape)
+                W[:, varies] = solve(G[:, varies] * unit) * unit
+                return W
 
-        def in_all_columns(G: np.ndarray) -> np.ndarray:
-            W = np.zeros(G.shape)
-            W[:, varies] = solve(G[:, varies] * unit) * unit
-            return W
-
-        return Factored(in_all_columns, constant, varying[dependent])
+            return Factored(in_all_columns, constant, varying)
+        T, dependent = factoring(
+            X, lambda: (not is_wide and _tall(X, ridge, noise)) or _collinear(X, ridge, noise)
+        )
+        root = np.zeros((self.d, T.shape[1]))
+        root[varies] = (T.T * unit).T
+        return Factored(lambda G: G @ root @ root.T, constant, varying[dependent], root)
 
 
 def largest_eigenvalue(Z: np.ndarray) -> float:
@@ -171,13 +175,13 @@ def largest_eigenvalue(Z: np.ndarray) -> float:
     return float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1])
 
 
-def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> Solver | None:
-    """With RᵀR = XᵀX + ridge·I, multiply by R⁻¹ twice. None if columns are collinear."""
+def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """With RᵀR = XᵀX + ridge·I, the root is R⁻¹. None if columns are collinear."""
     R = triangle(np.vstack([X, ridge**0.5 * np.eye(X.shape[1])]) if ridge else X)
     inverse, singular = lapack.dtrtri(R)
     if singular or not np.abs(noise @ np.abs(inverse)).max() < NOISY:
         return None
-    return lambda G: G @ inverse @ inverse.T
+    return inverse, np.zeros(len(noise), bool)
 
 
 def _wide(X: np.ndarray, ridge: float) -> Solver | None:
@@ -190,10 +194,10 @@ def _wide(X: np.ndarray, ridge: float) -> Solver | None:
     return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
 
 
-def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[Solver, np.ndarray]:
+def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The method that always works: keep the directions that stand out from rounding noise.
 
-    It also says which columns take part in a linear dependence.
+    Beside the root, it says which columns take part in a linear dependence.
     """
     R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
     rank = np.count_nonzero(np.abs(R.diagonal()) > 1.0)
@@ -207,5 +211,4 @@ def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[Solver, 
     units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)
     basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
     R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
-    whiten = basis @ lapack.dtrtri(R)[0]
-    return (lambda G: G @ whiten @ whiten.T), dependent
+    return basis @ lapack.dtrtri(R)[0], dependent
