@@ -106,7 +106,7 @@ class Objective:
     @np.errstate(all="ignore")  # callers look at the loss for overflow, and name the cause
     def evaluate(self, weights: Array, with_gradient: bool = True) -> Evaluation:
         """The objective, its gradient and the number of mistakes, in one pass over X."""
-        if not with_gradient and weights.shape[1] > 1 and not weights.any():  # X plays no part
+        if not with_gradient and weights.shape[1] > 1 and not weights[:, 1:].any():  # X is idle
             no_columns = replace(self, X=np.empty((len(self.X), 0)), l1=0.0, l2=0.0)
             return no_columns.evaluate(weights[:, :1], False)
 

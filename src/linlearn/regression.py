@@ -9,6 +9,7 @@ import numpy as np
 from . import losses
 from .core.columns import ColumnStatistics
 from .descent import DescentModel
+from .estimator.folds import standard_units
 from .estimator.own_losses import check_regression_gradient
 from .estimator.regressor import Regressor
 from .estimator.summaries import (
@@ -113,7 +114,9 @@ class LinearRegression(DescentModel, Regressor):
             return self._exactly(task)
         if on_moments:
             return lasso_on_moments(least_squares_so_far(task), task.start)
-        return minimise(objective, task.start, task.columns(), DEFAULT_TOL)
+        # In the squared error an outlier counts in full, so the plain standard units suit it.
+        stats = standard_units(objective) if objective.loss.quadratic else task.columns()
+        return minimise(objective, task.start, stats, DEFAULT_TOL)
 
     def _exactly(self, task: Task) -> Trainer:
         problem = (

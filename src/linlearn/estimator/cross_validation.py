@@ -76,7 +76,7 @@ def _search(folds: list[Fold], strongest: float, grid: Grid) -> tuple[Array, Arr
             errors = np.vstack([errors, np.transpose([f.errors(f.path(run)) for f in folds])])
             progress.advance(len(run))
             mean = errors.mean(axis=1)
-            before = mean[: -grid.later_runs].min()
-            if not mean[-grid.later_runs :].min() < before - STILL_FALLING * abs(before):
+            before = mean[: -grid.later_runs // 2].min()
+            if not mean.min() < before - STILL_FALLING * abs(before):
                 break
     return strengths[: len(errors)], errors

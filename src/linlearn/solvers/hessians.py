@@ -1,6 +1,6 @@
 """One class's Hessian in standard units: Σ curvature·zzᵀ / n + penalty, where z = [1, x]."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.sparse import dense, is_sparse, stored
 from ..objective import Objective, weighted
-from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
+from .costs import FEW_ROWS, MAX_COPY, MAX_SIZE, PRODUCT_BLOCK, sample_size
 from .rounding import parabola_curvature
 
 LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by zero
@@ -27,6 +27,8 @@ DIAGONAL_ROUNDING, FLAT_ROUNDING = 30, 1000
 def curvatures(objective: Objective, weights: np.ndarray) -> np.ndarray:
     """∂²loss/∂score² for each row and class."""
     loss, result = objective.loss, np.empty(objective.targets.shape, order="F")
+    if loss.quadratic:  # the scores make no difference, so X need not be read
+        objective, weights = replace(objective, X=np.empty((len(result), 0))), weights[:, :1]
 
     def fill(rows: slice) -> tuple[()]:
         _, scores, signs, sample_weight = objective.batch(weights, rows)
@@ -75,27 +77,28 @@ def hessian_of_some(
     used = np.union1d(0, columns)
     features, places = used[1:] - 1, np.searchsorted(used, columns)
     stats, coupling = stats.of_columns(features), objective.loss.coupling
-    members = {k: np.flatnonzero(classes == k) for k in np.unique(classes)}
 
     def part(rows: slice) -> tuple[np.ndarray]:
         X = objective.X[rows]
-        X = X if len(features) == X.shape[1] else X[:, features]
-        H = np.zeros((len(columns), len(columns)))
-        if coupling:
-            _, scores, signs, sample_weight = objective.batch(weights, rows)
-            u, v = coupling(scores, signs)
-            Z = stats.standard_rows(X)
-            H = between_classes(Z, u, weighted(v, sample_weight), classes, places)
-        for k, own in members.items():
+        if len(features) < X.shape[1]:
+            X = X[:, features] if is_sparse(X) else X.take(features, axis=1)
+        if not coupling:
+            return (_weighted_square(X, curvature[rows, classes[0]], stats),)
+        _, scores, signs, sample_weight = objective.batch(weights, rows)
+        u, v = coupling(scores, signs)
+        H = between_classes(stats.standard_rows(X), u, weighted(v, sample_weight), classes, places)
+        for k in np.unique(classes):
+            own = slice(*np.searchsorted(classes, [k, k + 1]))
             square = _weighted_square(X, curvature[rows, k], stats)
-            H[np.ix_(own, own)] = square[np.ix_(places[own], places[own])]
+            H[own, own] = square[places[own]][:, places[own]]
         return (H,)
 
     n, width = len(objective.X), len(columns)
     if is_sparse(objective.X) and not coupling:
         width = stored(objective.X) // n
-    blocks = row_blocks(n, width, max(BLOCK_SIZE, ROWS_PER_SQUARE * len(columns) * width))
-    return sum_over(blocks, part)[0] / n
+    size = min(max(BLOCK_SIZE, ROWS_PER_SQUARE * len(columns) * width), MAX_COPY)
+    blocks = row_blocks(n, width, size)
+    return sum_over(blocks, part)[0][-len(columns) :, -len(columns) :] / n  # b may be left out
 
 
 def _weighted_square(X: Any, curvature: np.ndarray, stats: ColumnStatistics) -> np.ndarray:

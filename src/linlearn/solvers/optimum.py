@@ -42,7 +42,7 @@ def minimise(
     is_delicate = objective.has_l1 or not objective.classifies  # float32 blurs zeros and residuals
     objective.dtype = np.float64 if is_delicate else product_type(objective.X, stats)
     objective.rounding = np.append(0.0, np.spacing(np.abs(stats.mean)) * stats.scale)
-    here = objective.evaluate(weights)
+    here = objective.evaluate(weights, objective.classifies)  # regression starts in other units
     if not (math.isfinite(here.loss) or weights.any()):
         raise non_finite_error(objective.X)
     yield (step := Step(0, 0, weights, here.loss, here.mistakes))
@@ -68,7 +68,7 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
     convex, (weights, here) = objective.loss.convex, start
     if weights.any():
         # A convex loss has one optimum. An own loss may have several, so its start matters.
-        zeros = 0 * weights, objective.evaluate(0 * weights)
+        zeros = 0 * weights, objective.evaluate(0 * weights, objective.classifies)
         if is_far(here.loss, zeros[1].loss) or (convex and here.loss >= zeros[1].loss):
             yield *(start := zeros), RESTART
         elif ((tidy := without_redundant_weight(objective, weights, stats)) != weights).any():

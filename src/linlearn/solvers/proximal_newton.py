@@ -16,17 +16,19 @@ from ..losses import Array
 from ..objective import Evaluation, Objective
 from .active_set import Quadratic, compiled_descent, minimise_quadratic
 from .costs import forms_hessian
-from .evidence import NO_LOSS, PROVEN, is_flat, with_subgradient
-from .hessians import curvatures, hessian_of_some
+from .evidence import PROVEN, is_flat, with_subgradient
+from .hessians import LEAST_CURVATURE, curvatures, hessian_of_some
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .newton import MAX_IDLE_STEPS, ROUNDING, damping_for
 from .truncated_newton import truncated_move
 
-FEWEST_CANDIDATES = 100  # zeros in the working set; as many as there are non-zeros, if that is more
+# The zeros in a working set: so many, and this share of the number of weights in use.
+FEWEST_CANDIDATES, GROWTH = 100, 0.25
+SPARE = 0.1  # a share more, of those that are nearly ready to leave zero
 INNER_TOL = 1e-4  # of what the whole solver may leave, that one step's lasso may
 GOOD_FALL = 0.1  # a step that brings this share of the fall that its slope promises is taken whole
-MAX_HALVINGS = 40
+MAX_HALVINGS = 40  # of a step; by then it is lost in rounding
 
 
 def proximal_newton(
@@ -40,7 +42,8 @@ def proximal_newton(
         return bool(gain <= tol * abs(here.loss)) and is_flat(objective, steepest, stats, tol)
 
     while idle < MAX_IDLE_STEPS:
-        if abs(here.loss) < NO_LOSS:
+        steepest = with_subgradient(objective, weights, here, stats)
+        if is_flat(objective, steepest, stats, tol**2, LEAST_CURVATURE):
             return True
         working = _working_set(objective, weights, here, stats)
         negligible = tol * abs(here.loss)
@@ -69,10 +72,11 @@ def _working_set(
     excess = np.abs(stats.standard_gradient(here.gradient)[:, 1:]) - l1
     excess = np.where(weights[:, 1:] != 0, np.inf, excess)
     working = np.zeros(weights.shape, bool)
+    fewest = FEWEST_CANDIDATES / (len(weights) ** 0.5 if objective.loss.coupling else 1)
     for chosen, row in zip(working[:, 1:], np.where(stats.varies, excess, -np.inf)):
         used = np.count_nonzero(row == np.inf)
-        wanted = int(min(np.count_nonzero(row > 0), 2 * used + FEWEST_CANDIDATES))
-        size = min(wanted + wanted // 10 + 10, len(row))
+        wanted = min(float(np.count_nonzero(row > 0)), used * (1 + GROWTH) + fewest)
+        size = min(int((wanted + fewest * SPARE) * (1 + SPARE)) + 1, len(row))
         chosen[np.argpartition(-row, size - 1)[:size]] = True
         chosen &= stats.varies
     working[:, 0] = objective.fit_intercept
@@ -136,4 +140,5 @@ def _by_products(
 def _ridge(objective: Objective, start: Point, stats: ColumnStatistics) -> Array:
     """The curvature that l2 adds to each weight, and a little more, so that steps are finite."""
     slopes = stats.standard_gradient(with_subgradient(objective, *start, stats).gradient)
+    slopes *= not objective.loss.quadratic  # a parabola's step is never too long
     return stats.penalty_curvature(objective.l2 + objective.rounding) + damping_for(slopes)
