@@ -123,10 +123,8 @@ def _by_products(
     slopes = stats.standard_gradient(with_subgradient(objective, weights, here, stats).gradient)
     before = stats.from_raw(weights)
     signs = np.where(weights == 0, -np.sign(slopes), np.sign(weights))
-    signs[:, 1:][
-        (weights == 0)[:, 1:] & (np.abs(slopes[:, 1:]) < ROUNDING * np.abs(slopes).max())
-    ] = 0
-    free = working & (signs != 0)
+    is_held = (weights == 0) & (np.abs(slopes) <= ROUNDING * np.abs(slopes).max())
+    free = working & ~is_held
     move = truncated_move(objective, stats, weights, slopes, damping_for(slopes), negligible, free)
     for halvings in range(MAX_HALVINGS):
         after = before - move / 2**halvings
