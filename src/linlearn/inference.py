@@ -24,7 +24,9 @@ from .solvers.least_squares import LeastSquares
 from .solvers.optimum import DEFAULT_TOL, minimise, run_unwatched
 from .support.checks import as_sample_weights, require_number, with_mean_one
 from .training.state import State
-from .training.step import Outcome
+
+# Where classes are separable, every Newton step widens some row's margin by 1 or more.
+NEVER_ENDING = 0.5
 
 
 def linear_fit(objective: Objective, sample_weight: Any, rows: float) -> Fit:
@@ -48,16 +50,23 @@ def logistic_fit(task: Task) -> Fit:
     objective, sample_weight = task.objective, task.sample_weight
     last, outcome = run_unwatched(minimise(objective, task.start, task.columns(), DEFAULT_TOL))
     if outcome.reason != "converged":
-        raise _no_maximum(outcome)
-    curvature = all_scores(objective.X, last.weights, lambda s: losses.logistic_curvature(s, s))
-    information = summarise(objective.X, curvature, weighted(curvature[:, 0], sample_weight))
-    covariance = covariance_of(LeastSquares(objective, information))
+        raise _no_maximum(outcome.reason, outcome.message)
+    # Newton's step is least squares on slope / curvature, with the curvatures as sample weights.
+    scores, signs = all_scores(objective.X, last.weights), objective.targets
+    curvature = losses.logistic_curvature(scores, signs)
+    targets = losses.logistic_derivative(scores, signs) / curvature
+    moments = summarise(objective.X, targets, weighted(curvature[:, 0], sample_weight))
+    problem = LeastSquares(objective, moments)
+    if outcome.optimum is None:  # with so many weights, the solver has not ruled out separation
+        change = all_scores(objective.X, normal_equations(problem))
+        if weighted(-signs * change > NEVER_ENDING, sample_weight).any():
+            raise _no_maximum("separable")
 
     rows = len(objective.X) if sample_weight is None else sample_weight.sum()
     p = np.average(objective.targets[:, 0] > 0, weights=sample_weight)
     constant = special.entr([p, 1 - p]).sum() if objective.fit_intercept else np.log(2)
     measures = {"deviance": 2 * rows * last.loss, "null_deviance": 2 * rows * constant}
-    return Fit(last.weights, covariance, 1.0, np.inf, measures)
+    return Fit(last.weights, covariance_of(problem), 1.0, np.inf, measures)
 
 
 def summary(
@@ -157,9 +166,9 @@ def _too_few_rows(rows: float, objective: Objective) -> ValueError:
     )
 
 
-def _no_maximum(outcome: Outcome) -> ValueError:
-    if outcome.reason != "separable":
-        return ValueError(f"The unpenalised fit has no standard errors. {outcome.message}")
+def _no_maximum(reason: str, message: str = "") -> ValueError:
+    if reason != "separable":
+        return ValueError(f"The unpenalised fit has no standard errors. {message}")
     return ValueError(
         "The classes are separable, wholly or in part: some rows are told apart with no mistake. "
         "The unpenalised weights then grow for ever, and have no standard errors. Look for a "

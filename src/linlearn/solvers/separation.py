@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.blocks import blocks_of, row_blocks
+from ..core.blocks import blocks_of, row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.sparse import column_range
 from ..objective import Objective, weighted
@@ -33,8 +33,9 @@ def partly_separable(
     from scipy.optimize import linprog
 
     def unit_rows(chosen: np.ndarray) -> np.ndarray:
-        Z = stats.standard_rows(X[chosen])
-        return Z / np.maximum(np.linalg.norm(Z, axis=1, keepdims=True), 1e-300)
+        Z = stats.standard_rows(rows_of(X, chosen))
+        Z *= 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", Z, Z)), 1e-300)[:, None]
+        return Z
 
     def gains(chosen: np.ndarray) -> np.ndarray:
         """A line for each row and rival class: how the row's lead grows with each weight."""
@@ -48,9 +49,10 @@ def partly_separable(
         return margins(unit_rows(chosen) @ change.T, objective.targets[chosen])
 
     blocks = [rows[part] for part in row_blocks(len(rows), weights.size * outputs)]
-    total = sum(gains(block).sum(axis=0) for block in blocks)
+    (total,) = sum_over(blocks, lambda block: [np.einsum("ij->j", gains(block))])
     batch = 4 * (weights.shape[1] + 5)  # a few rows for each weight of a class, and some to spare
-    chosen = rows[np.argsort(margins(scores, objective.targets)[rows])[:batch]]
+    leads = margins(scores, objective.targets)[rows]
+    chosen = rows[np.argpartition(leads, min(batch, len(rows)) - 1)[:batch]]
     for _ in range(MAX_ROUNDS):
         limits = -gains(chosen)
         best = linprog(-total, limits, np.zeros(len(limits)), bounds=(-1, 1))
