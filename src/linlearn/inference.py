@@ -14,9 +14,10 @@ from scipy import special
 from . import losses
 from .classifiers import LinearClassifier
 from .core.moments import MAX_RANK, summarise
-from .estimator.covariance import covariance_of
+from .estimator.covariance import Covariance, covariance_of
 from .estimator.report import Fit, Summary
 from .estimator.task import Task
+from .losses import Array
 from .objective import Objective, weighted
 from .regression import LinearRegression, normal_equations
 from .scorer import all_scores
@@ -27,6 +28,8 @@ from .training.state import State
 
 # Where classes are separable, every Newton step widens some row's margin by 1 or more.
 NEVER_ENDING = 0.5
+NEWTON_STEPS = 8
+ARRIVED, TOO_FAR = 1e-5, 10.0  # lengths of a step, in standard errors
 
 
 def linear_fit(objective: Objective, sample_weight: Any, rows: float) -> Fit:
@@ -48,25 +51,45 @@ def linear_fit(objective: Objective, sample_weight: Any, rows: float) -> Fit:
 def logistic_fit(task: Task) -> Fit:
     """Maximum likelihood. With many rows, a weight over its error follows the normal curve."""
     objective, sample_weight = task.objective, task.sample_weight
-    last, outcome = run_unwatched(minimise(objective, task.start, task.columns(), DEFAULT_TOL))
-    if outcome.reason != "converged":
-        raise _no_maximum(outcome.reason, outcome.message)
-    # Newton's step is least squares on slope / curvature, with the curvatures as sample weights.
-    scores, signs = all_scores(objective.X, last.weights), objective.targets
-    curvature = losses.logistic_curvature(scores, signs)
-    targets = losses.logistic_derivative(scores, signs) / curvature
-    moments = summarise(objective.X, targets, weighted(curvature[:, 0], sample_weight))
-    problem = LeastSquares(objective, moments)
-    if outcome.optimum is None:  # with so many weights, the solver has not ruled out separation
-        change = all_scores(objective.X, normal_equations(problem))
-        if weighted(-signs * change > NEVER_ENDING, sample_weight).any():
+    weights, covariance, is_maximum = reweighted_least_squares(task, task.start)
+    if not is_maximum or covariance.rank < weights.size - (not objective.fit_intercept):
+        # The default solver arrives from any start, and tells separation from redundant columns.
+        _, outcome = run_unwatched(minimise(objective, task.start, task.columns(), DEFAULT_TOL))
+        if outcome.reason != "converged":
+            raise _no_maximum(outcome.reason, outcome.message)
+        weights, covariance, is_maximum = reweighted_least_squares(task, outcome.weights)
+        if not is_maximum and outcome.optimum is None:
             raise _no_maximum("separable")
-
     rows = len(objective.X) if sample_weight is None else sample_weight.sum()
+    loss = objective.evaluate(weights, with_gradient=False).loss
     p = np.average(objective.targets[:, 0] > 0, weights=sample_weight)
     constant = special.entr([p, 1 - p]).sum() if objective.fit_intercept else np.log(2)
-    measures = {"deviance": 2 * rows * last.loss, "null_deviance": 2 * rows * constant}
-    return Fit(last.weights, covariance_of(problem), 1.0, np.inf, measures)
+    measures = {"deviance": 2 * rows * loss, "null_deviance": 2 * rows * constant}
+    return Fit(weights, covariance, 1.0, np.inf, measures)
+
+
+def reweighted_least_squares(task: Task, weights: Array) -> tuple[Array, Covariance, bool]:
+    """Newton's method from near the maximum: the weights, their covariance, and if it is reached.
+
+    Each step is least squares on slope / curvature, with the curvatures as sample weights.
+    """
+    X, signs, sample_weight = task.objective.X, task.objective.targets, task.sample_weight
+    last = TOO_FAR
+    for _ in range(NEWTON_STEPS):
+        scores = all_scores(X, weights)
+        curvature = losses.logistic_curvature(scores, signs)
+        targets = losses.logistic_derivative(scores, signs) / curvature
+        moments = summarise(X, targets, weighted(curvature[:, 0], sample_weight))
+        problem = LeastSquares(task.objective, moments)
+        step, covariance = -normal_equations(problem), covariance_of(problem)
+        length = covariance.squared_scores(step[0]) ** 0.5  # in standard errors
+        if length < ARRIVED:
+            widens = weighted(signs * all_scores(X, step) > NEVER_ENDING, sample_weight)
+            return weights + step, covariance, not widens.any()
+        if not length < last:  # from so far away it may overshoot
+            break
+        weights, last = weights + step, length
+    return weights, covariance, False
 
 
 def summary(
@@ -89,7 +112,8 @@ def summary(
     if confidence >= 1:
         raise ValueError(f"confidence is a share below 1, such as 0.95; got {confidence}.")
     scorer, objective = model._read(X, y, model.scorer_)
-    rows, notes = float(len(objective.X)), []
+    rows = float(len(objective.X))
+    notes: list[str] = []
     if sample_weight is not None:
         sample_weight = as_sample_weights(sample_weight, len(objective.X))
         objective.sample_weight = with_mean_one(sample_weight)
