@@ -3,12 +3,12 @@
 A run with more steps than `frames` is thinned evenly.
 """
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..regression import normal_equations
 from ..support.labels import as_labels
 from .boundary import ARROW, draw_samples, level_line, plane_weights, two_columns, weight_arrow
 from .common import axes, colour, legend, panels, path_of, plain, watch
@@ -16,8 +16,8 @@ from .feature_pictures import Size, as_pictures, part_shown
 from .film import Film
 from .inputs import has_map, note_gaps
 from .pixels import colour_limit, signed_picture, signed_pixels
-from .results import fit_line
-from .surface import draw_contours, least_squares_of, on_plane
+from .results import curve_of, fit_line
+from .surface import draw_contours, on_plane, surface_of
 
 
 def animate_perceptron(
@@ -56,26 +56,30 @@ def animate_perceptron(
 def animate_descent(
     model: Any, X: Any, y: Any, init: Any = None, *, frames: int = 60, ax: Any = None
 ) -> Film:
-    """Regression on one feature: the path down the loss surface, beside the line that it means."""
-    scorer, problem = least_squares_of(model, X, y)
+    """One feature: the path down the loss surface, beside the line or the sigmoid that it means."""
+    surface = surface_of(model, X, y)
+    scorer = surface.scorer
     steps, diverged = watch(model, X, y, init, frames - 1)
     path = path_of(steps)
     numbers = [0, *(step.number for step in steps)]
     left, right = panels(ax, 2, side=3.6)
-    fit_line(scorer.with_weights(normal_equations(problem)), X, y, ax=right)
+    shown = copy(model)
+    shown.scorer_ = scorer.with_weights(surface.lowest)
+    fit_line(shown, X, y, ax=right)
     if len(right.lines) > 2:
         raise ValueError("This animation shows one line, so X must be one column of numbers.")
     line = right.lines[-1]
     right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
-    draw_contours(left, scorer, problem, path[:3] if diverged else path)
+    draw_contours(left, surface, path[:3] if diverged else path)
     (trail,) = left.plot([], [], ".-", color=colour(5), lw=1.2, label="path", gid="path")
     legend(left)
 
     def draw(k: int) -> list[Any]:
         trail.set_data(*on_plane(path[: k + 1]).T)
-        line.set_ydata(scorer.with_weights(path[k]).scores(np.reshape(line.get_xdata(), (-1, 1))))
+        shown.scorer_ = scorer.with_weights(path[k])
+        line.set_ydata(curve_of(shown, shown.scorer_)[2](np.reshape(line.get_xdata(), (-1, 1))))
         left.title.set_text(f"step {numbers[k]:,}")
-        right.title.set_text(f"loss {problem.loss(path[k]):.4g}")
+        right.title.set_text(f"loss {surface.height(path[k]):.4g}")
         return [trail, line, left.title, right.title]
 
     return Film(left.figure, draw, len(path))

@@ -6,10 +6,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
+from ..estimator.report import Summary
 from ..support.checks import as_numbers
 from ..support.labels import as_labels, to_signs
 from .boundary import dot_size
-from .common import axes, colour, is_pipeline, legend, named_like, plain, scorer_of
+from .common import (
+    axes,
+    classes_of,
+    colour,
+    is_pipeline,
+    legend,
+    named_like,
+    plain,
+    probabilities_of,
+    scorer_of,
+)
 from .inputs import inputs_of, note_gaps
 
 
@@ -17,9 +28,11 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """The samples of one feature, and the model's line or curve; with a category, each level's.
 
     For a classifier of two classes, the curve is the second's probability, or else its prediction.
+
+    Pass `ll.summary(model, X, y)` in place of the model to see its intervals as bands.
     """
     scorer = None if is_pipeline(model) else scorer_of(model)
-    classes = getattr(model, "classes_", None) if scorer is None else scorer.labels
+    classes = classes_of(model, scorer)
     if classes is not None and len(classes) > 2:
         raise ValueError(f"fit_line draws two classes, and this model has {len(classes)}.")
     inputs = inputs_of(scorer, X)
@@ -33,33 +46,52 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     values, y = inputs.values[inputs.complete], y[inputs.complete]
     name, x = inputs.columns[numeric[0]].name, values[:, numeric[0]]
     ax, grid = axes(ax), np.linspace(x.min(), x.max(), 200)
-    label, output, fitted = _curve(model, scorer, classes)
+    label, output, fitted = curve_of(model, scorer)
     dots: Any = {"ms": dot_size(len(y)), "mew": 0}
     if len(inputs.columns) == 1:
-        rows = grid[:, None] if scorer else named_like(X, grid[:, None])
+        rows: Any = grid[:, None] if scorer else named_like(X, grid[:, None])
         ax.plot(x, y, "o", color=colour(0), label="samples", **dots)
         ax.plot(grid, fitted(rows), color=colour(5), lw=2, label=label, gid="fit")
+        curves = [rows]
     else:
+        curves = []
         category, levels = inputs.columns[1 - numeric[0]], values[:, 1 - numeric[0]]
         for k, level in enumerate(category.levels or []):
-            curve, key = fitted({name: grid, category.name: level}), f"{category.name}={level}"
+            rows, key = {name: grid, category.name: level}, f"{category.name}={level}"
             ax.plot(x[levels == k], y[levels == k], "o", color=colour(k), alpha=0.6, **dots)
-            ax.plot(grid, curve, color=colour(k), lw=2, label=plain(key), gid="fit")
+            ax.plot(grid, fitted(rows), color=colour(k), lw=2, label=plain(key), gid="fit")
+            curves.append(rows)
     if classes is not None and label == "prediction":
         ax.set_yticks([0, 1], [plain(each) for each in classes])
     ax.set(xlabel=plain(name), ylabel=plain(output))
+    if isinstance(model, Summary):
+        _draw_bands(ax, model, grid, curves)
     legend(ax)
     note_gaps(ax, inputs)
     return ax
 
 
-def _curve(model: Any, scorer: Any, classes: Any) -> tuple[str, str, Any]:
+def _draw_bands(ax: Axes, report: Summary, x: np.ndarray, curves: list[Any]) -> None:
+    """`curves` holds the rows along each fitted curve."""
+    tints = [line.get_color() for line in ax.lines if line.get_gid() == "fit"]
+    bands = [("mean", "the mean", 0.35), ("new", "a new row", 0.1)]
+    if report.scorer.labels is not None:
+        bands = [("mean", "the probability", 0.35)]
+    for kind, what, opacity in bands:
+        for rows, tint in zip(curves, tints):
+            low, high = report.interval(rows, kind).T
+            ax.fill_between(x, low, high, color=tint, alpha=opacity, lw=0, gid=kind, zorder=1)
+        key, tint = f"{100 * report.confidence:g}% for {what}", "0.3" if tints[1:] else tints[0]
+        ax.plot([], [], color=tint, alpha=opacity, lw=8, solid_capstyle="butt", label=key)
+
+
+def curve_of(model: Any, scorer: Any) -> tuple[str, str, Any]:
     """The curve's name in the legend and on the axis, and its heights as a function of rows."""
-    predict = (scorer or model).predict
+    predict, classes = (scorer or model).predict, classes_of(model, scorer)
     if classes is None:
         return "fit", scorer.score_names[0] if scorer else "y", predict
-    if hasattr(model, "predict_proba"):
-        return "probability", f"probability of {classes[1]}", lambda x: model.predict_proba(x)[:, 1]
+    if chances := probabilities_of(model):
+        return "probability", f"probability of {classes[1]}", lambda x: chances(x)[:, 1]
     return "prediction", "class", lambda x: predict(x) == classes[1]
 
 
