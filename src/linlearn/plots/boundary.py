@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 
+from ..classifiers import LinearClassifier, support_vectors
 from ..scorer import LinearScorer
 from ..support.labels import as_labels, to_signs
 from .common import (
@@ -17,11 +19,14 @@ from .common import (
     legend,
     named_like,
     plain,
+    probabilities_of,
     scorer_of,
 )
 from .inputs import Inputs, has_map, inputs_of, note_gaps
 
 BREAK = np.full((1, 2), np.nan)
+# The share of a class's colour in its region: with no probabilities, and at a probability of 1.
+FLAT, SUREST = 0.18, 0.4
 
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -29,6 +34,8 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
 
     Two classes also get the weight vector and the margin: where the score is ±1 for an SVM, and
     otherwise at the nearest sample, if none is a mistake. A feature map curves these lines.
+    Where the model gives probabilities, the regions fade as it grows unsure. An SVM's support
+    vectors get a wider ring.
 
     Args:
         model: A classifier, a `LinearScorer` or a `Step`; or a pipeline that ends in one.
@@ -40,6 +47,8 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     inputs, classes = two_columns(scorer, X), model.classes_ if scorer is None else scorer.labels
     ax = axes(ax, (6.4, 4.4))
     draw_samples(ax, inputs, as_labels(y), classes)
+    if is_svm := isinstance(model, LinearClassifier) and model._chosen_loss().has_support_vectors:
+        _ring_support_vectors(ax, model, X, y, inputs)
     points, y = inputs.values[inputs.complete], as_labels(y)[inputs.complete]
 
     def predict(rows: np.ndarray) -> np.ndarray:
@@ -47,35 +56,51 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
 
     grid = _grid(ax, 300)
     member = _over(grid, predict) == classes[:, None, None]
-    tints = 0.82 + 0.18 * np.array([to_rgb(colour(k)) for k in range(len(classes))])
-    frame = (*ax.get_xlim(), *ax.get_ylim())
-    ax.imshow(
-        tints[member.argmax(0)], extent=frame, origin="lower", aspect=ax.get_aspect(), gid="regions"
-    )
+    colours, depth = np.array([to_rgb(colour(k)) for k in range(len(classes))]), FLAT
+    if chances := probabilities_of(model):
+        surest = _over(grid, lambda rows: chances(rows if scorer else named_like(X, rows)).max(1))
+        depth = SUREST * ((surest * len(classes) - 1) / (len(classes) - 1))[..., None]
+        _probability_bar(ax, classes, colours)
+    shades, frame = 1 - depth * (1 - colours[member.argmax(0)]), (*ax.get_xlim(), *ax.get_ylim())
+    ax.imshow(shades, extent=frame, origin="lower", aspect=ax.get_aspect(), gid="regions")
     wrong = predict(points) != y
     if scorer is not None and len(classes) == 2:
-        _draw_line(ax, scorer, points, "hinge" in str(getattr(model, "loss", "")), wrong.any())
+        _draw_line(ax, scorer, points, is_svm, wrong.any())
     else:
         for region in member:
             ax.contour(*grid, region, levels=[0.5], colors="black", linewidths=0.7)
-    if wrong.any():
-        ring: Any = {
-            "marker": "o",
-            "ms": 2 * dot_size(len(y)),
-            "mfc": "none",
-            "mec": "black",
-            "ls": "",
-        }
-        ax.plot(
-            *points[wrong].T,
-            mew=min(1, dot_size(len(y)) / 5),
-            label=f"mistakes ({wrong.sum():,})",
-            gid="mistakes",
-            **ring,
-        )
+    _ring(ax, points, wrong, "mistakes", 2.0, "black")
     legend(ax, outside=True)
     note_gaps(ax, inputs)
     return ax
+
+
+def _ring(ax: Axes, points: np.ndarray, chosen: Any, name: str, size: float, edge: str) -> None:
+    """`size` is that of a ring, in dots."""
+    if chosen.any():
+        dot, label = dot_size(len(points)), f"{name} ({chosen.sum():,})"
+        ring: Any = {"ms": size * dot, "mew": min(1, dot / 5), "mfc": "none", "mec": edge}
+        ax.plot(*points[chosen].T, "o", label=label, gid=name, **ring)
+
+
+def _ring_support_vectors(ax: Axes, model: Any, X: Any, y: Any, inputs: Inputs) -> None:
+    """Only the rows that it was fitted on can be called support vectors."""
+    scorer, objective = model._read(X, y, model.scorer_)
+    rows, name = support_vectors(objective, scorer.weights), "support vectors"
+    if not (hasattr(model, "support_") and np.array_equal(rows, model.support_)):
+        name = "within the margin"
+    chosen = np.isin(np.flatnonzero(inputs.complete), rows)
+    _ring(ax, inputs.values[inputs.complete], chosen, name, 2.8, colour(6))
+
+
+def _probability_bar(ax: Axes, classes: np.ndarray, colours: np.ndarray) -> None:
+    """The key to the shading, under the legend."""
+    deepest, lowest = 1 - SUREST * (1 - colours), 0.0
+    shades, label = [deepest[0], "white", deepest[1]], f"probability of {plain(classes[1])}"
+    if len(classes) > 2:
+        shades, label, lowest = ["white", str(1 - SUREST)], "highest probability", 1 / len(classes)
+    key = ScalarMappable(Normalize(lowest, 1), LinearSegmentedColormap.from_list("", shades))
+    ax.figure.colorbar(key, cax=ax.inset_axes((1.04, 0, 0.04, 0.45)), label=label)
 
 
 def two_columns(scorer: LinearScorer | None, X: Any) -> Inputs:
