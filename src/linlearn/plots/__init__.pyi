@@ -10,6 +10,7 @@ from .data import show_data as show_data
 from .explanations import explain_prediction as explain_prediction
 from .explanations import worst_mistakes as worst_mistakes
 from .film import Film as Film
+from .paths import penalty_path as penalty_path
 from .pixels import show_picture as show_picture
 from .pixels import weight_maps as weight_maps
 from .results import confusion_matrix as confusion_matrix
@@ -17,3 +18,4 @@ from .results import fit_line as fit_line
 from .results import predicted_against_true as predicted_against_true
 from .results import residuals as residuals
 from .surface import loss_surface as loss_surface
+from .thresholds import threshold_curves as threshold_curves

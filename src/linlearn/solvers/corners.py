@@ -64,7 +64,7 @@ def minimise_with_corner(
             yield (
                 (best := lower),
                 here,
-                f"the loss, with its corner rounded over a width of {width:.2g}",
+                f"stage {stage + 1} of rounding the corner off",
             )
         if loss.corner.width:
             continue
