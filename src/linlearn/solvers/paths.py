@@ -21,7 +21,7 @@ Path = Callable[[Array], Array]
 
 # Neighbouring strengths differ by far more than these errors: a share of the strength that a slope
 # may be off by, and a share of the loss.
-SLOPE_ERROR, LOSS_ERROR = 1e-2, 1e-5
+SLOPE_ERROR, LOSS_ERROR = 1e-3, 1e-5
 
 
 def lasso_path(problem: LeastSquares) -> Path:
