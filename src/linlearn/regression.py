@@ -176,6 +176,8 @@ class LinearRegression(DescentModel, Regressor):
         require_number("delta", self.delta, auto=True)
         if not isinstance(self.loss, losses.Loss):
             require_choice("loss, if not an ll.Loss,", self.loss, ("squared", "absolute", "huber"))
+        elif self.loss in losses.BY_NAME.values() and not self.loss.quadratic:
+            raise ValueError(f"The {self.loss.name} loss is for labels. Use ll.LinearClassifier.")
         if self.delta != "auto" and self.loss != "huber":
             raise ValueError(
                 'delta belongs to Huber\'s loss. Add loss="huber", or leave delta out.'

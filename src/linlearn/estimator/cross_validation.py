@@ -35,8 +35,9 @@ class Grid(NamedTuple):
 # On the moments a strength costs next to nothing. Otherwise it costs a fit for each fold.
 ON_MOMENTS = {"l1": Grid(33, 100, 33, 232), "l2": Grid(99 / 8, 100, 25, 150)}
 ON_ROWS = {"l1": Grid(8, 9, 4, 49), "l2": Grid(3, 10, 3, 34)}
-# Another run follows if the last strengths lowered the error by this share.
-STILL_FALLING = 1e-3
+# Shares of the validation error: a fall that is worth following, a rise that shows overfitting,
+# and a change over a decade which shows that the penalty no longer matters.
+BETTER, RISEN, LEVEL = 1e-3, 0.1, 1e-5
 LITTLE_GAIN = 0.005  # of the loss: the most that the weights can gain under the strongest l2
 
 
@@ -68,15 +69,38 @@ def _strongest(penalty: str, loss: float, gradient: Array) -> float:
 
 
 def _search(folds: list[Fold], strongest: float, grid: Grid) -> tuple[Array, Array]:
-    """The strengths tried and their errors. It goes on while weaker ones may still be better."""
+    """The strengths tried and their errors. It goes on while weaker ones are found to be better."""
     strengths = strongest * 10 ** (-np.arange(grid.most) / grid.per_decade)
-    errors = np.empty((0, len(folds)))
+    errors, wanted = np.empty((0, len(folds))), 0
+
+    def errors_at(some: Array) -> Array:
+        return np.transpose([fold.errors(fold.path(some)) for fold in folds])
+
+    def better_ahead(lowest: float, last: float) -> int:
+        """With correlated columns the error can lie level for decades. Try one strength in each."""
+        decade = round(grid.per_decade)
+        for k in range(len(errors) + decade - 1, grid.most, decade):
+            if last > lowest + RISEN * abs(lowest):
+                break
+            before, last = last, errors_at(strengths[k : k + 1]).mean()
+            if _is_better(last, lowest):
+                return k + 1
+            if abs(last - before) <= LEVEL * abs(before):
+                break
+        return 0
+
     with Progress("strengths") as progress:
         for run in np.split(strengths, range(grid.first_run, grid.most, grid.later_runs)):
-            errors = np.vstack([errors, np.transpose([f.errors(f.path(run)) for f in folds])])
+            errors = np.vstack([errors, errors_at(run)])
             progress.advance(len(run))
             mean = errors.mean(axis=1)
-            before = mean[: -grid.later_runs // 2].min()
-            if not mean.min() < before - STILL_FALLING * abs(before):
+            is_falling = _is_better(mean.min(), mean[: -grid.later_runs // 2].min())
+            if is_falling or len(errors) < wanted:
+                continue
+            if not (wanted := better_ahead(mean.min(), mean[-1])):
                 break
     return strengths[: len(errors)], errors
+
+
+def _is_better(error: float, than: float) -> bool:
+    return error < than - BETTER * abs(than)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.blocks import rows_of, sum_over
 from ..core.columns import ColumnStatistics, mean_and_variance, measure_columns
+from ..core.finite import require_finite
 from ..core.moments import Moments, merge, summarise
 from ..features.phi import relearnt_features
 from ..losses import Array, Loss
@@ -32,7 +33,11 @@ def folds_of_moments(task: Task, penalty: str, splits: list[Split]) -> tuple[lis
     objective, weights = task.objective, task.sample_weight
 
     def moments_of(X: Array, rows: Array) -> Moments:
-        return summarise(rows_of(X, rows), objective.targets[rows], _part(weights, rows))
+        try:
+            return summarise(rows_of(X, rows), objective.targets[rows], _part(weights, rows))
+        except ValueError:
+            require_finite(X)  # so that a NaN is named by its row in X, and not in the fold
+            raise
 
     rows = len(objective.X) if weights is None else np.count_nonzero(weights)
     if _relearns(task) or not is_partition(splits, int(rows)):

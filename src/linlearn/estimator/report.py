@@ -19,6 +19,7 @@ from .covariance import Covariance
 
 # Two fits are the same if they differ by this share of a standard error, or of the scores.
 SAME_FIT, ROUNDING = 0.05, 1e-9
+EXACT = 1e-14  # of the scores: smaller residuals are rounding
 MAX_LINES, WIDTH = 200, 100  # of a printed table, and of the sentences under it
 
 
@@ -28,6 +29,12 @@ class Fit(NamedTuple):
     variance: float  # σ², by which the covariance is multiplied
     freedom: float  # the degrees of freedom of Student's t; with infinitely many, it is normal
     measures: dict[str, Any]
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are only the rounding of the scores."""
+        mean_square = self.covariance.squared_scores(self.weights[0]) / self.covariance.count
+        return self.freedom < np.inf and self.variance <= EXACT**2 * mean_square
 
     def is_close_to(self, weights: Array) -> bool:
         squares = self.covariance.squared_scores
@@ -107,8 +114,7 @@ class Summary:
         fit, shown = self._fit, slice(1 - self._fit.covariance.has_bias, None)
         weight = fit.weights[0, shown]
         error = np.sqrt(fit.variance * fit.covariance.of_weights()[shown])
-        with np.errstate(all="ignore"):  # a perfect fit has errors of zero
-            statistic = weight / error
+        statistic = weight / (error * np.nan if fit.is_exact else error)
         return {
             "weight": weight,
             "standard_error": error,
@@ -180,6 +186,8 @@ class Summary:
             )
         if np.isnan(covariance.of_weights()[0]):
             sentences.append("The bias could make up for a change in them, so it has none either.")
+        if self._fit.is_exact:
+            sentences.append("The fit is exact but for rounding, so there is no noise to test by.")
         return sentences
 
     def _repr_html_(self) -> str:

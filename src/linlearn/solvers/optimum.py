@@ -111,7 +111,8 @@ def _ending(
     """Say what is known of the last weights, and no more."""
     loss, weights, convex = objective.loss, step.weights, objective.loss.convex
     reached = loss_and_steps(step)
-    if not (weights.any() or objective.has_l1 or (convex and loss.has_margin)):
+    may_lack_margin = objective.classifies and not (convex and loss.has_margin)
+    if may_lack_margin and not (weights.any() or objective.has_l1):
         message = (
             "No step from zero weights lowers this loss, so nothing was learnt. Give it a margin, "
             "as the hinge has, or descend with a numeric learning_rate."

@@ -1,11 +1,12 @@
 """The optimum at each of many strengths of one penalty, from the strongest to the weakest.
 
 A path is a function from strengths to their weights, (strengths, outputs, 1 + features). It can be
-called again with weaker ones. A strength is that on standardised features.
+called again with others. A strength is that on standardised features.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -52,21 +53,21 @@ def lasso_path(problem: LeastSquares) -> Path:
 def ridge_path(form: Callable[[], LeastSquares]) -> Path:
     """For the squared error. Along each eigenvector of XᵀX, the normal equations are a division.
 
-    The problem is formed only for the call, because with wide data it is as large as X.
+    The problem is formed anew for each call, because with wide data it is as large as X.
     """
+    eigen: Any = None
 
     def follow(strengths: Array) -> Array:
+        nonlocal eigen
         problem = form()
         unit = problem.varies / problem.columns().scale
         Z, ridges = problem.X * unit, strengths[:, None, None] * problem.terms / 2
-        if len(Z) >= problem.d:
-            variances, vectors = np.linalg.eigh(Z.T @ Z)
-            W = (problem.Y.T @ Z @ vectors / (variances.clip(0) + ridges)) @ vectors.T
-        else:  # W is a mix of the rows, and ZZᵀ has the same eigenvalues
-            variances, vectors = np.linalg.eigh(Z @ Z.T)
-            mixes = (problem.Y.T @ vectors / (variances.clip(0) + ridges)) @ vectors.T
-            W = np.tensordot(mixes, Z, 1)
-        return problem.with_best_bias(W * unit)
+        # With few rows, W is a mix of them, and the smaller ZZᵀ has the same eigenvalues.
+        is_wide = len(Z) < problem.d
+        variances, vectors = eigen = eigen or np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)
+        right_side = problem.Y.T if is_wide else problem.Y.T @ Z
+        solved = np.tensordot(right_side @ vectors / (variances.clip(0) + ridges), vectors.T, 1)
+        return problem.with_best_bias((np.tensordot(solved, Z, 1) if is_wide else solved) * unit)
 
     return follow
 

@@ -104,8 +104,11 @@ def _one_part(
     if not weights.any() and (here := objective.evaluate(constant, False)).loss < loss:
         weights, loss = constant, here.loss
         yield weights, here, "b is set to the median of y"
-    unit = _scale(objective, constant)
-    finest, targets = FINEST * unit, objective.targets
+    unit, targets = _scale(objective, constant), objective.targets
+    finest = FINEST * unit
+    if not (objective.loss.convex or _height(objective, unit)):
+        # The scores of this own loss are not in the units of y. They may be its logarithm, say.
+        return (yield from method(objective, (weights, objective.evaluate(weights)), stats, tol))
     for _ in range(ATTEMPTS):
         inner, height = _in_units(objective, unit)
         iterates = method(inner, (weights / unit, inner.evaluate(weights / unit)), stats, tol)
@@ -134,23 +137,26 @@ def _in_units(objective: Objective, unit: float) -> tuple[Objective, float]:
     elif loss.quadratic:
         height = unit**2
     else:
-        loss, height = _own_in_units(loss, targets, unit)
+        loss = _own_in_units(loss, unit, height := _height(objective, unit) or 1.0)
     l1, l2 = objective.l1 * (unit / height), objective.l2 * (unit**2 / height)
     return replace(objective, loss=loss, targets=targets / unit, l1=l1, l2=l2), height
 
 
 @np.errstate(all="ignore")
-def _own_in_units(loss: Loss, targets: Array, unit: float) -> tuple[Loss, float]:
-    """Its height is what a residual of one unit costs, if the loss is lowest where s = y."""
-    below, at, above = (loss.value(targets + k * unit, targets).mean() for k in (-1, 0, 1))
+def _height(objective: Objective, unit: float) -> float:
+    """What a residual of one unit adds to the loss; 0 if the loss is not lowest where s = y."""
+    value, targets = objective.loss.value, objective.targets
+    below, at, above = (value(targets + k * unit, targets).mean() for k in (-1, 0, 1))
     is_lowest = at < min(below, above) and below + above < np.inf
-    height = float((below + above) / 2 - at) if is_lowest else 1.0
-    scaled = Loss(
+    return float((below + above) / 2 - at) if is_lowest else 0.0
+
+
+def _own_in_units(loss: Loss, unit: float, height: float) -> Loss:
+    return Loss(
         lambda s, y: loss.value(s * unit, y * unit) / height,
         lambda s, y: loss.derivative(s * unit, y * unit) * (unit / height),
         loss.name,
     )
-    return scaled, height
 
 
 def _residuals(objective: Objective, weights: Array) -> Array:
