@@ -40,7 +40,7 @@ FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quic
 ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
 
 # The most weights whose Hessian is formed with l1. On sparse X, products by it are soon cheaper.
-WORKING_SET, SPARSE_WORKING_SET = 4400, 400
+WORKING_SET, SPARSE_WORKING_SET = 4400, 150
 
 # A fit to a sample of the rows comes first, where there are this many in all and for each weight.
 PLENTY_OF_ROWS, PLENTY_PER_WEIGHT = 20_000, 100

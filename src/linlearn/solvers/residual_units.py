@@ -106,9 +106,6 @@ def _one_part(
         yield weights, here, "b is set to the median of y"
     unit, targets = _scale(objective, constant), objective.targets
     finest = FINEST * unit
-    if not (objective.loss.convex or _height(objective, unit)):
-        # The scores of this own loss are not in the units of y. They may be its logarithm, say.
-        return (yield from method(objective, (weights, objective.evaluate(weights)), stats, tol))
     for _ in range(ATTEMPTS):
         inner, height = _in_units(objective, unit)
         iterates = method(inner, (weights / unit, inner.evaluate(weights / unit)), stats, tol)
@@ -137,18 +134,18 @@ def _in_units(objective: Objective, unit: float) -> tuple[Objective, float]:
     elif loss.quadratic:
         height = unit**2
     else:
-        loss = _own_in_units(loss, unit, height := _height(objective, unit) or 1.0)
+        loss = _own_in_units(loss, unit, height := _height(objective, unit))
     l1, l2 = objective.l1 * (unit / height), objective.l2 * (unit**2 / height)
     return replace(objective, loss=loss, targets=targets / unit, l1=l1, l2=l2), height
 
 
 @np.errstate(all="ignore")
 def _height(objective: Objective, unit: float) -> float:
-    """What a residual of one unit adds to the loss; 0 if the loss is not lowest where s = y."""
+    """What a residual of one unit adds to the loss; 1 if the loss is not lowest where s = y."""
     value, targets = objective.loss.value, objective.targets
     below, at, above = (value(targets + k * unit, targets).mean() for k in (-1, 0, 1))
     is_lowest = at < min(below, above) and below + above < np.inf
-    return float((below + above) / 2 - at) if is_lowest else 0.0
+    return float((below + above) / 2 - at) if is_lowest else 1.0
 
 
 def _own_in_units(loss: Loss, unit: float, height: float) -> Loss:
