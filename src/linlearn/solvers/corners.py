@@ -77,6 +77,8 @@ def minimise_with_corner(
         patience = IDLE_STAGES if is_weak else 1
         if gap <= tol * size or (gap <= PROVEN * size and idle >= patience):
             return True
+        if idle >= IDLE_STAGES and not converged:  # narrower widths would only add rounding
+            break
     return not loss.corner.width and gap <= PROVEN * lowest
 
 

@@ -23,6 +23,7 @@ Path = Callable[[Array], Array]
 # Neighbouring strengths differ by far more than these errors: a share of the strength that a slope
 # may be off by, and a share of the loss.
 SLOPE_ERROR, LOSS_ERROR = 1e-3, 1e-5
+WIDE_SLOPE_ERROR = 1e-5  # with few rows, very different weights have nearly the same slopes
 
 
 def lasso_path(problem: LeastSquares) -> Path:
@@ -30,6 +31,7 @@ def lasso_path(problem: LeastSquares) -> Path:
     H, descend, scale = problem.hessian(), compiled_descent(), problem.columns().scale
     at_zero = problem.gradient_at_zero()
     steepest = float((H.diagonal() / scale**2)[problem.varies].max(initial=1e-300))
+    slope_error = SLOPE_ERROR if problem.moments.count > 2 * problem.d else WIDE_SLOPE_ERROR
     # The last two points, each a strength and [W, gradient], from which the line is continued.
     points = [(np.inf, np.array([0 * at_zero, at_zero]))] * 2
 
@@ -39,7 +41,7 @@ def lasso_path(problem: LeastSquares) -> Path:
         if older_strength < np.inf:
             onward = (strength - last_strength) / (last_strength - older_strength)
         point, l1 = last + onward * (last - older), strength * scale
-        negligible = (SLOPE_ERROR * strength) ** 2 / steepest
+        negligible = (slope_error * strength) ** 2 / steepest
         for k in range(len(at_zero)):
             output = point[0, k], point[1, k], H, l1
             if not descend(*output, SWEEPS, negligible):

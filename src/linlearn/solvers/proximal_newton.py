@@ -5,6 +5,7 @@ zero, and those of the others that are nearest to leaving it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..losses import Array
 from ..objective import Evaluation, Objective
 from .active_set import Quadratic, compiled_descent, minimise_quadratic
 from .costs import forms_hessian
-from .evidence import PROVEN, is_flat, with_subgradient
+from .evidence import NO_LOSS, PROVEN, is_flat, with_subgradient
 from .hessians import LEAST_CURVATURE, curvatures, hessian_of_some
 from .iterates import Iterates, Point
 from .line_search import best_lengths
@@ -41,9 +42,13 @@ def proximal_newton(
         steepest = with_subgradient(objective, weights, here, stats)
         return bool(gain <= tol * abs(here.loss)) and is_flat(objective, steepest, stats, tol)
 
-    while idle < MAX_IDLE_STEPS:
+    def has_no_slope() -> bool:
+        """A step on a parabola is exact, so it needs no further step to confirm it."""
         steepest = with_subgradient(objective, weights, here, stats)
-        if is_flat(objective, steepest, stats, tol**2, LEAST_CURVATURE):
+        return is_flat(replace(objective, l2=0.0), steepest, stats, 0.0, LEAST_CURVATURE)
+
+    while idle < MAX_IDLE_STEPS:
+        if abs(here.loss) < NO_LOSS or (objective.loss.quadratic and has_no_slope()):
             return True
         working = _working_set(objective, weights, here, stats)
         negligible = tol * abs(here.loss)
