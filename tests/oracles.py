@@ -253,7 +253,7 @@ class AnyProblem:
         return self.loss_and_gradient(V)[0] + np.sum(self.lasso * abs(V) + self.ridge * V**2 / 2)
 
     def weights_of(self, model):
-        W, b = model.scorer_.W, model.scorer_.b
+        W, b = np.atleast_2d(model.coef_), model.intercept_
         return np.c_[b + W @ self.base.centre, W * self.base.scale]
 
     def lowest(self, model):

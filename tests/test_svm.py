@@ -1,0 +1,99 @@
+"""The multiclass hinge, and support vectors."""
+
+import numpy as np
+import pytest
+from conftest import noisy_classes
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, sparse
+from sklearn.datasets import load_iris
+from sklearn.svm import SVC
+
+import linlearn as ll
+
+
+def naive_loss(scores, y):
+    """CS231n's two loops."""
+    total = 0.0
+    for s, right in zip(scores, y):
+        total += sum(max(0, s[j] - s[right] + 1) for j in range(len(s)) if j != right)
+    return total / len(y)
+
+
+def test_cs231ns_worked_example():
+    W = [[0.01, -0.05, 0.1, 0.05], [0.7, 0.2, 0.05, 0.16], [0, -0.45, -0.2, 0.03]]
+    scorer, x = ll.LinearScorer(W, [0, 0.2, -0.3], ["cat", "dog", "ship"]), [-15, 22, -44, 56]
+    assert_allclose(scorer.scores(x), [-2.85, 0.86, 0.28])
+    assert scorer.loss(x, "ship", "multiclass_hinge") == pytest.approx(1.58)
+    assert scorer.loss(x, "ship") == pytest.approx(1.04, abs=5e-3)
+    assert (scorer.accuracy(x, "ship"), scorer.accuracy([x, x], ["ship", "dog"])) == (0, 0.5)
+
+
+def test_the_losses_of_zero_weights_on_ten_classes():
+    X, y = noisy_classes(300, 3, 10)
+    scorer = ll.LinearScorer(np.zeros((10, 3)), np.zeros(10))
+    assert scorer.loss(X, y, "multiclass_hinge") == 9
+    assert scorer.loss(X, y, "softmax") == pytest.approx(np.log(10))
+    assert ll.LinearSVM("multiclass_hinge").fit(X, y).history_.loss[0] == 9
+
+
+def test_the_optimum_meets_that_of_the_dual_problem():
+    """Any α that is allowed gives a value which the objective cannot go below."""
+    (X, y), l2 = load_iris(return_X_y=True), 0.01
+    X, y = X[::3], y[::3]
+    model = ll.LinearSVM("multiclass_hinge", l2=l2).fit(X, y)
+    ours = naive_loss(model.decision_function(X), y) + l2 / 2 * np.sum(model.coef_**2)
+    rows, rivals = np.nonzero(y[:, None] != np.arange(3))
+    mixes = np.eye(3)[y[rows]] - np.eye(3)[rivals]
+    A = (mixes[:, :, None] * (X - X.mean(axis=0))[rows, None]).reshape(len(rows), -1) / 50
+    dual = optimize.minimize(
+        lambda a: ((a @ A) @ (a @ A) / (2 * l2) - a.sum() / 50, A @ (a @ A) / l2 - 1 / 50),
+        np.zeros(len(rows)),
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, 1)] * len(rows),
+        constraints=optimize.LinearConstraint(mixes.T[:2], 0, 0),
+        tol=1e-14,
+        options={"maxiter": 1000},
+    )
+    assert ours == pytest.approx(-dual.fun, rel=1e-6)
+    assert model.history_.optimum == pytest.approx(ours)
+    assert_array_equal(model.support_, np.unique(rows[dual.x > 1e-4]))
+
+
+def test_sparse_and_dense_rows_have_one_optimum():
+    X = sparse.random_array((400, 150), density=0.05, rng=0, format="csr")
+    y = (X @ np.random.default_rng(0).normal(size=(150, 4))).argmax(axis=1)
+    found = [ll.LinearSVM("multiclass_hinge", l2=0.01).fit(each, y) for each in (X, X.toarray())]
+    assert found[0].history_.optimum == pytest.approx(found[1].history_.optimum, rel=1e-6)
+
+
+def test_two_classes_get_the_plain_hinge():
+    X, y = noisy_classes(80, 3, 2)
+    multiclass, plain = (ll.LinearSVM(loss).fit(X, y) for loss in ("multiclass_hinge", "hinge"))
+    assert_array_equal(multiclass.coef_, plain.coef_)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_support_vectors_are_libsvms(seed):
+    X, y = noisy_classes(100, 2, 2, seed)
+    X, weight = X / X.std(axis=0), np.arange(100) % 10 > 0
+    model = ll.LinearSVM("hinge", l2=0.01).fit(X, y, sample_weight=weight)
+    theirs = SVC(kernel="linear", C=1 / (0.01 * 90), tol=1e-9).fit(X[weight], y[weight])
+    assert_array_equal(model.support_, np.sort(np.flatnonzero(weight)[theirs.support_]))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "multiclass_hinge"])
+def test_the_support_vectors_alone_give_the_same_weights(loss):
+    X, y = load_iris(return_X_y=True)
+    X, y = (X, y) if loss == "multiclass_hinge" else (X[50:], y[50:])
+    model = ll.LinearSVM(loss, l2=0.01).fit(X, y)
+    kept = model.support_
+    assert len(kept) < len(y) / 2
+    again = ll.LinearSVM(loss, l2=0.01 * len(y) / len(kept)).fit(X[kept], y[kept])
+    assert_allclose(again.coef_, model.coef_, atol=1e-4)
+
+
+def test_only_a_hinge_that_saw_all_its_rows_has_support_vectors():
+    X, y = noisy_classes(50, 2, 2)
+    assert not hasattr(ll.LogisticRegression().fit(X, y), "support_")
+    assert not hasattr(ll.LinearSVM().fit(X, y).partial_fit(X[:9], y[:9]), "support_")
