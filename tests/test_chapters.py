@@ -11,16 +11,20 @@ import linlearn as ll
 from linlearn import (
     classifiers,
     descent,
+    inference,
+    lasso,
     losses,
     objective,
     penalties,
     perceptron,
     regression,
+    robust_losses,
     scorer,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::linlearn.ConvergenceWarning")
 X, Y = noisy_classes(40, 3, 2)
+THREE = np.arange(40) % 3
 STEPS = {"learning_rate": 1e-6, "epochs": 3, "l2": 1.0}
 PLAIN = [
     kind(batch_size=size, **STEPS)
@@ -60,6 +64,25 @@ SLIPS = [
     (classifiers.default_penalty, "typical**2", "typical", [ll.LogisticRegression()]),
     (losses.logistic_derivative, "-signs * sigmoid", "signs * sigmoid", PLAIN[3:]),
     (losses.slack, "1.0 - signs", "2.0 - signs", [ll.LinearSVM(), ll.LinearSVM("hinge")]),
+    (
+        losses.multiclass_slack,
+        "right - signs",
+        "right - 2 * signs",
+        [ll.LinearSVM("multiclass_hinge")],
+    ),
+    (
+        lasso.soft_threshold,
+        "- threshold, 0.0",
+        "- 2 * threshold, 0.0",
+        [ll.LinearRegression(l1=0.01, learning_rate=1e-6, epochs=3)],
+    ),
+    (
+        lasso.sweep,
+        "w[j], best\n",
+        "w[j], 0.0\n",
+        [ll.LinearRegression(l1=0.01), ll.LogisticRegression(l1=0.01)],
+    ),
+    (robust_losses.huber, "/ delta, -1.0", "/ delta, -0.5", [ll.LinearRegression(loss="huber")]),
     (penalties.l2_gradient, "l2 * weights", "0 * weights", PLAIN),
     (objective.total_gradient, "slopes = ", "slopes = 2 * ", BATCHED),
     (scorer.linear_scores, "np.dot(X, W.T)", "np.dot(X, W.T) / 2", BATCHED),
@@ -72,7 +95,8 @@ SLIPS = [
 )
 def test_a_slip_in_a_chapter_changes_the_fit(function, right, wrong, models, monkeypatch):
     def fit_all():
-        return [model.fit(X, Y).scorer_.weights for model in models]
+        y = THREE if function is losses.multiclass_slack else Y
+        return [model.fit(X, y).scorer_.weights for model in models]
 
     before, edited = fit_all(), {}
     exec(inspect.getsource(function).replace(right, wrong), dict(function.__globals__), edited)
@@ -89,6 +113,8 @@ def test_a_slip_in_a_chapter_changes_the_fit(function, right, wrong, models, mon
         (regression, "squared_error squared_error_derivative normal_equations"),
         (classifiers, "probabilities loss_for_scores default_penalty"),
         (descent, "gradient_step descend momentum_step adam_step"),
+        (lasso, "soft_threshold sweep coordinate_descent"),
+        (inference, "linear_fit logistic_fit"),
         (scorer, "linear_scores weight_gradient"),
         (penalties, "l2_penalty l2_gradient"),
     ],

@@ -183,6 +183,7 @@ def test_ngs_admissions_to_every_printed_digit(data):
     model = ll.LogisticRegression(l2=0).fit(table[:, :2], table[:, 2])
     assert model.scorer_.weights[0].round(3).tolist() == [-25.161, 0.206, 0.201]
     assert model.predict_proba([[45, 85]])[0, 1].round(3) == 0.776
+    assert model.score(table[:, :2], table[:, 2]) == 0.89
 
 
 def test_a_small_problem_is_solved_to_many_digits():

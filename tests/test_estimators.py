@@ -38,6 +38,10 @@ MODELS = [
     ll.LogisticRegression(),
     ll.LogisticRegression(batch_size=16, epochs=3, momentum=0.5),
     ll.LinearSVM("hinge"),
+    ll.LinearRegression(l1=0.01),
+    ll.LinearRegression(loss="huber", delta=1.0),
+    ll.LogisticRegression(l1=0.01),
+    ll.LinearSVM("multiclass_hinge"),
 ]
 
 
@@ -55,6 +59,14 @@ def model(request):
         ll.LinearSVM(),
         ll.LinearSVM("hinge"),
         ll.LinearClassifier("squared"),
+        ll.LinearRegression(l1=0.01),
+        ll.LinearRegression(l1="cv"),
+        ll.LinearRegression(l2="cv"),
+        ll.LinearRegression(loss="huber"),
+        ll.LinearRegression(loss="absolute"),
+        ll.LogisticRegression(l1=0.01),
+        ll.LogisticRegression(l2="cv"),
+        ll.LinearSVM("multiclass_hinge"),
         ll.ImageVectorizer(),
     ]
 )

@@ -165,7 +165,9 @@ def test_any_loss_and_penalty_is_at_its_optimum_or_warns(seed, regresses, record
     assert warned == (reason != "converged")
     if reason == "separable":
         assert model.l1 == model.l2 == 0
-    if model.solver == "auto" and not model.batch_size and np.abs(problem.Z).max() < 1e5:
+    # Only a huge outlier may stop the default solver short, or a loss too small to show its slope.
+    is_ordinary = np.abs(problem.Z).max() < 1e5 and model.history_.loss[-1] > 1e-6
+    if model.solver == "auto" and not model.batch_size and is_ordinary:
         assert reason in ("converged", "separable")
     if reason == "converged":
         problem.delta = getattr(model, "delta_", 0.0)

@@ -217,3 +217,10 @@ def test_the_penalty_clears_a_start_of_its_redundant_weight(rng):
 def test_the_exact_solver_refuses_the_settings_of_descent(setting):
     with pytest.raises(ValueError, match="takes no steps"):
         ll.LinearRegression(solver="exact", **setting).fit(CROPS.X, CROPS.y)
+
+
+@unfinished
+def test_ngs_food_trucks(data):
+    table = np.loadtxt(data / "tables" / "ex1data1.txt", delimiter=",")
+    model = ll.LinearRegression(learning_rate=0.005, epochs=1500).fit(table[:, :1], table[:, 1])
+    assert model.scorer_.weights[0].round(4).tolist() == [-3.6303, 1.1664]

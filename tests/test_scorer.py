@@ -90,3 +90,31 @@ def test_the_label_is_drawn_on_a_copy():
     expected = cv2.putText(picture.copy(), "Label: dog", (10, 30), 0, 0.9, (0, 255, 0), 2)
     assert_array_equal(ll.draw_label(picture, "dog"), expected)
     assert expected.any() and not picture.any()
+
+
+def test_a_scorers_loss_whether_two_classes_share_a_score_or_not():
+    X, y = [[1.0], [-2.0]], ["b", "b"]
+    shared, apart = (
+        ll.LinearScorer([1], 0, ["a", "b"]),
+        ll.LinearScorer([[3], [2]], [0, 0], ["b", "a"]),
+    )
+    for scorer in (shared, apart):
+        assert scorer.loss(X, y) == pytest.approx(np.logaddexp(0, [-1, 2]).mean())
+        assert scorer.loss(X, y, "multiclass_hinge") == 1.5
+        assert scorer.accuracy(X, y) == 0.5
+    assert shared.loss(X, y, ll.losses.PERCEPTRON) == 1
+    with pytest.raises(ValueError, match="'c' is not among"):
+        shared.loss(X, ["a", "c"])
+    with pytest.raises(ValueError, match="must be one of"):
+        shared.loss(X, y, "absolute")
+
+
+def test_the_loss_of_a_regressions_scorer():
+    crops = ll.datasets.load_crops()
+    W = [[-0.2531, 1.7432, -0.3501], [0.6592, 0.7444, 1.1021]]
+    scorer = ll.LinearScorer(W, [-0.0525, 0.0095], outputs=["mango", "lychee"])
+    X, Y = np.asarray(crops.X), np.asarray(crops.y)
+    assert scorer.loss(X, Y) == pytest.approx(81_784.99, rel=1e-4)
+    assert scorer.loss(X[0], Y[0], "absolute") == np.abs(scorer.scores(X[0]) - Y[0]).mean()
+    with pytest.raises(ValueError, match="no labels"):
+        scorer.accuracy(X, Y)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.base import clone
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import KFold, train_test_split
 
 import linlearn as ll
 
@@ -255,3 +255,32 @@ def test_version_3_opens_with_its_features(name, feature_map, X):
     fresh = ll.LinearRegression(l2=0.1, feature_map=feature_map).fit(X, range(len(X)))
     assert repr(model) == repr(fresh)
     assert_allclose(model.predict(X), fresh.predict(X), atol=1e-9)
+
+
+VERSION_4 = {
+    "lasso": ll.LinearRegression(l1="cv", cv=3),
+    "huber": ll.LinearRegression(loss="huber", l2=0.1),
+    "svm": ll.LinearSVM("multiclass_hinge", l2="cv", cv=2),
+}
+
+
+@pytest.mark.parametrize("name", VERSION_4)
+def test_version_4_keeps_what_fit_chose(again, name):
+    fresh = clone(VERSION_4[name]).fit(SIX_X, SIX_Y)
+    for model in (again(fresh), ll.load(VERSION_1.parent.with_name("version-4") / f"{name}.npz")):
+        assert repr(model) == repr(fresh)
+        assert_allclose(model.scorer_.weights, fresh.scorer_.weights, atol=1e-5)
+        for found in ("l1_", "l2_", "delta_", "support_"):
+            assert_allclose(getattr(model, found, -1), getattr(fresh, found, -1), rtol=1e-5)
+        if name != "huber":
+            assert repr(model.path_) == repr(fresh.path_)
+            assert_allclose(model.path_.errors, fresh.path_.errors, atol=1e-3)
+
+
+@pytest.mark.parametrize("cv", [KFold(3), list(KFold(3).split(SIX_X))])
+def test_own_folds_are_saved_by_name(again, cv):
+    model = ll.LinearRegression(l2="cv", cv=cv).fit(SIX_X, SIX_Y)
+    loaded = again(again(model))
+    assert_array_equal(loaded.path_.W, model.path_.W)
+    with pytest.raises(ValueError, match=r"set_params\(cv=…\)"):
+        loaded.fit(SIX_X, SIX_Y)
