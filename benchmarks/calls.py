@@ -197,13 +197,18 @@ def starts():
     yield race(
         "import and score a picture", process(ours), {"NumPy and OpenCV": process(bare)}, 1 / 1.5
     )
-    for model in ("Perceptron", "LinearRegression", "LogisticRegression"):
-        fit = f"{model}().fit([[0.0, 1], [1, 0], [2, 2]], [0, 1, 1])"
-        peer = {"scikit-learn": process(f"from sklearn.linear_model import {model}; {fit}")}
-        ours = f"from linlearn import {model}; {fit}"
-        yield race(f"import and fit a {model}", process(ours), peer, 1)
-        if model == "Perceptron":
+    for name, model, theirs, compiles in [
+        ("Perceptron", "Perceptron()", "Perceptron()", True),
+        ("LinearRegression", "LinearRegression()", "LinearRegression()", False),
+        ("LogisticRegression", "LogisticRegression()", "LogisticRegression()", False),
+        ("lasso", "LinearRegression(l1=0.2)", "Lasso(0.1)", True),
+    ]:
+        fit = "fit([[0.0, 1], [1, 0], [2, 2]], [0, 1, 1])"
+        peer = {"scikit-learn": process(f"import sklearn.linear_model as m; m.{theirs}.{fit}")}
+        ours = f"import linlearn as ll; ll.{model}.{fit}"
+        yield race(f"import and fit a {name}", process(ours), peer, 1)
+        if compiles:
             with tempfile.TemporaryDirectory() as empty:
                 cold = seconds(process(ours, NUMBA_CACHE_DIR=empty), once=True)
-            work = "the first Perceptron after installing, which compiles"
+            work = f"the first {name} after installing, which compiles"
             yield Row(work, cold, "scikit-learn", seconds(peer["scikit-learn"]))

@@ -2,7 +2,7 @@
 
 python benchmarks/run.py [group ...]
 
-PyTorch, scikit-learn-intelex and mlxtend join in if they are installed.
+PyTorch, scikit-learn-intelex, mlxtend, skglm and celer join in if they are installed.
 """
 
 import statistics
@@ -11,6 +11,7 @@ import warnings
 
 import calls
 import features
+import penalties
 import training
 
 GROUPS = {
@@ -24,6 +25,9 @@ GROUPS = {
         training.shapes,
         training.scaling,
         features.features,
+        penalties.lasso,
+        penalties.inference,
+        penalties.losses,
         calls.predictions,
         calls.streams,
         calls.files,
