@@ -11,10 +11,13 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..losses import Array, Loss
 from ..objective import Evaluation, Objective
-from ..robust_losses import HUBER_DEVIATIONS, huber, huber_scale
+from ..robust_losses import ABSOLUTE, HUBER_DEVIATIONS, huber, huber_scale
 from ..scorer import all_scores
-from .corners import minimise_with_corner
+from .costs import newton_cost
 from .iterates import Iterates, Point, last_iterate
+from .newton import newton
+from .rounding import rounded
+from .smooth import minimise_smooth
 
 Method = Callable[[Objective, Point, ColumnStatistics, float], Iterates]
 
@@ -22,7 +25,8 @@ ATTEMPTS, OTHER_SCALE = 3, 3.0  # a solver that stalls tries again if the scale 
 FINEST = 1e-6  # of the targets' scale: where a fit is exact, the residuals' own would be zero
 ROUNDING = 1e-13  # of the largest target
 # Huber's threshold and his weights are improved in turn, until it changes by less than this share.
-SETTLED, MAX_TURNS, STEPS_PER_TURN = 1e-6, 100, 20
+SETTLED, MAX_TURNS = 1e-5, 100
+LBFGS_STEPS = 20  # in a turn, in place of one of Newton's
 ROWS_PER_WEIGHT = 2  # with fewer, a fit passes through most rows, and its residuals have no scale
 
 
@@ -52,16 +56,18 @@ def huber_thresholds(objective: Objective, stats: ColumnStatistics) -> Array:
 
     That fit has no penalty, so δ is the same whatever the strength.
     """
-    plain, thresholds = replace(objective, loss=huber(1.0), l1=0.0, l2=0.0), []
+    smooth, thresholds = rounded(ABSOLUTE, HUBER_DEVIATIONS), []
+    plain = replace(objective, loss=smooth, l1=0.0, l2=0.0)
+    method, steps = (newton, 1) if newton_cost(plain) < np.inf else (minimise_smooth, LBFGS_STEPS)
     has_residuals = stats.count >= ROWS_PER_WEIGHT * (1 + stats.varies.sum())
     for _, part in _apart(plain):
         weights = constant_fit(part)
         scale = first = _scale(part, weights)
         for _ in range(MAX_TURNS * bool(has_residuals)):
-            inner = replace(part, loss=huber(HUBER_DEVIATIONS), targets=part.targets / scale)
+            inner = replace(part, targets=part.targets / scale)
             start = weights / scale, inner.evaluate(weights / scale)
-            iterates = minimise_with_corner(inner, start, stats, SETTLED**2)
-            weights = scale * last_iterate(iterates, start[0], STEPS_PER_TURN)[0]
+            iterates = method(inner, start, stats, SETTLED**2)
+            weights = scale * last_iterate(iterates, start[0], steps)[0]
             residuals = _residuals(part, weights)
             last, scale = scale, max(huber_scale(residuals, part.sample_weight), FINEST * first)
             if abs(scale - last) <= SETTLED * last:
