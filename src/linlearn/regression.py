@@ -9,7 +9,6 @@ import numpy as np
 from . import losses
 from .core.columns import ColumnStatistics
 from .descent import DescentModel
-from .estimator.folds import standard_units
 from .estimator.own_losses import check_regression_gradient
 from .estimator.regressor import Regressor
 from .estimator.summaries import (
@@ -19,7 +18,7 @@ from .estimator.summaries import (
     redundant_columns,
     sweeps_on_moments,
 )
-from .estimator.task import Task
+from .estimator.task import Task, standard_units
 from .losses import Array
 from .objective import Objective
 from .robust_losses import ABSOLUTE, huber

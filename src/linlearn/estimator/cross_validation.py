@@ -16,11 +16,10 @@ from .folds import (
     folds_of_moments,
     folds_of_rows,
     path_of_moments,
-    standard_units,
 )
 from .splits import Split
 from .summaries import has_moments, sweeps_on_moments
-from .task import Task
+from .task import Task, standard_units
 
 
 class Grid(NamedTuple):

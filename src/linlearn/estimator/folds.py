@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.blocks import rows_of, sum_over
-from ..core.columns import ColumnStatistics, mean_and_variance, measure_columns
+from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import require_finite
 from ..core.moments import Moments, merge, summarise
 from ..features.phi import relearnt_features
@@ -18,7 +18,7 @@ from ..solvers.least_squares import LeastSquares
 from ..solvers.paths import Path, general_path, lasso_path, ridge_path
 from ..support.checks import with_mean_one
 from .splits import Split, is_partition
-from .task import Task, rows_counted
+from .task import Task, rows_counted, standard_units
 
 LossFor = Callable[[Objective, ColumnStatistics], Loss]
 
@@ -81,13 +81,6 @@ def folds_of_rows(task: Task, penalty: str, splits: list[Split], loss_for: LossF
         path = general_path(training, stats, penalty, standard_units(training).scale)
         folds.append(Fold(path, partial(_losses, held_out)))
     return folds
-
-
-def standard_units(objective: Objective) -> ColumnStatistics:
-    """The columns' means and standard deviations, as `Standardize` would find them."""
-    X = objective.X
-    stats = ColumnStatistics.without_spread(len(X), *mean_and_variance(X, objective.sample_weight))
-    return stats if objective.fit_intercept else stats.about_zero()
 
 
 def _losses(rows: Objective, path: Array) -> Array:

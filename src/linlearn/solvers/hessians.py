@@ -1,16 +1,15 @@
 """One class's Hessian in standard units: Σ curvature·zzᵀ / n + penalty, where z = [1, x]."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of, sum_over
+from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
-from ..core.sparse import dense, is_sparse, stored
+from ..core.sparse import dense
 from ..objective import Objective, weighted
-from .costs import FEW_ROWS, MAX_COPY, MAX_SIZE, PRODUCT_BLOCK, sample_size
+from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
 from .rounding import parabola_curvature
 
 LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by zero
@@ -19,7 +18,6 @@ LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by 
 SHARE_OF_SLOPE, IN_ANY_CASE = 0.05, 1e-4
 UNSEEN_CURVATURE = 0.1  # assumed in the directions that a sample may miss, as a share of its noise
 WEAK_RIDGE = 1e-9  # of the total curvature; dividing by less would leave too few digits
-ROWS_PER_SQUARE = 4  # in a block, for each row of the square that it adds to a total
 # In machine epsilons: what summing may take from a diagonal, and from a flat direction.
 DIAGONAL_ROUNDING, FLAT_ROUNDING = 30, 1000
 
@@ -63,58 +61,6 @@ def between_classes(
     left = u.T[classes] * Z
     pairs = np.dot(left, (left if v is u else v.T[classes] * Z).T)
     return (pairs + pairs.T) / -2
-
-
-def hessian_of_some(
-    objective: Objective,
-    stats: ColumnStatistics,
-    weights: np.ndarray,
-    curvature: np.ndarray,
-    classes: np.ndarray,
-    columns: np.ndarray,
-) -> np.ndarray:
-    """The loss's Hessian in some weights, each named by its class and its column of [b | W]."""
-    used = np.union1d(0, columns)
-    features, places = used[1:] - 1, np.searchsorted(used, columns)
-    stats, coupling = stats.of_columns(features), objective.loss.coupling
-
-    def part(rows: slice) -> tuple[np.ndarray]:
-        X = objective.X[rows]
-        if len(features) < X.shape[1]:
-            X = X[:, features] if is_sparse(X) else X.take(features, axis=1)
-        if not coupling:
-            return (_weighted_square(X, curvature[rows, classes[0]], stats),)
-        _, scores, signs, sample_weight = objective.batch(weights, rows)
-        u, v = coupling(scores, signs)
-        H = between_classes(stats.standard_rows(X), u, weighted(v, sample_weight), classes, places)
-        for k in np.unique(classes):
-            own = slice(*np.searchsorted(classes, [k, k + 1]))
-            square = _weighted_square(X, curvature[rows, k], stats)
-            H[own, own] = square[places[own]][:, places[own]]
-        return (H,)
-
-    n, width = len(objective.X), len(columns)
-    if is_sparse(objective.X) and not coupling:
-        width = stored(objective.X) // n
-    size = min(max(BLOCK_SIZE, ROWS_PER_SQUARE * len(columns) * width), MAX_COPY)
-    blocks = row_blocks(n, width, size)
-    return sum_over(blocks, part)[0][-len(columns) :, -len(columns) :] / n  # b may be left out
-
-
-def _weighted_square(X: Any, curvature: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
-    """Σ curvature·zzᵀ."""
-    if not curvature.all():
-        X, curvature = X[np.flatnonzero(curvature)], curvature[curvature != 0]
-    if not is_sparse(X):
-        Z = stats.standard_rows(X)
-        Z *= np.sqrt(curvature)[:, None]
-        return np.dot(Z.T, Z)
-    # Centring would fill in the zeros, so the square is taken to standard units afterwards.
-    raw = np.empty((1 + X.shape[1], 1 + X.shape[1]))
-    raw[0] = raw[:, 0] = np.append(curvature.sum(), np.dot(curvature, X))
-    scaled = X.with_values(X.csr.data * np.repeat(curvature, np.diff(X.csr.indptr)))
-    raw[1:, 1:] = (X.csr.T.tocsr() @ scaled.csr).toarray()
-    return stats.standard_gradient(stats.standard_gradient(raw).T)
 
 
 @dataclass

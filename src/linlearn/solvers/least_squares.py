@@ -1,30 +1,21 @@
 """Least squares from the moments: the loss of any weights, and XᵀX + ridge·I in factors."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, qr, solve_triangular
 
 from ..core.columns import ColumnStatistics
-from ..core.moments import EPS, Moments, triangle
+from ..core.moments import EPS, Moments
 from ..core.threads import factoring
 from ..objective import Batch, Evaluation, Objective, total_gradient, total_loss
 from ..penalties import of_features
 from ..scorer import linear_scores
-
-Solver = Callable[[np.ndarray], np.ndarray]
-
+from .factorisations import Solver, factor_collinear, factor_tall, factor_wide
 
 # In machine epsilons: the rounding of the arithmetic that made a column (a total, say), and of
 # our own sums.
 THEIR_ROUNDING, OUR_ROUNDING = 8, 100
-NOISY = 0.1  # columns are collinear if rounding makes up this share of some combination of them
-# 1 / the condition of XXᵀ, beyond which refinement cannot restore the digits.
-ILL_CONDITIONED = 1e-7
-TAKES_PART = 1e-6  # the least share that a column has in a linear dependence that names it
-WIDEST_SCALES = 1e6  # see `_collinear`
 
 
 class Factored(NamedTuple):
@@ -154,7 +145,7 @@ class LeastSquares:
             X, noise = X * unit, noise * unit
 
         is_wide = len(X) < len(noise)
-        if is_wide and (solve := factoring(X, lambda: _wide(X, ridge))):
+        if is_wide and (solve := factoring(X, lambda: factor_wide(X, ridge))):
 
             def in_all_columns(G: np.ndarray) -> np.ndarray:
                 W = np.zeros(G.shape)
@@ -163,7 +154,10 @@ class LeastSquares:
 
             return Factored(in_all_columns, constant, varying)
         T, dependent = factoring(
-            X, lambda: (not is_wide and _tall(X, ridge, noise)) or _collinear(X, ridge, noise)
+            X,
+            lambda: (
+                (not is_wide and factor_tall(X, ridge, noise)) or factor_collinear(X, ridge, noise)
+            ),
         )
         root = np.zeros((self.d, T.shape[1]))
         root[varies] = (T.T * unit).T
@@ -173,42 +167,3 @@ class LeastSquares:
 def largest_eigenvalue(Z: np.ndarray) -> float:
     """Of ZᵀZ. ZZᵀ has the same one, so the smaller square is used."""
     return float(np.linalg.eigvalsh(Z @ Z.T if len(Z) < Z.shape[1] else Z.T @ Z)[-1])
-
-
-def _tall(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """With RᵀR = XᵀX + ridge·I, the root is R⁻¹. None if columns are collinear."""
-    R = triangle(np.vstack([X, ridge**0.5 * np.eye(X.shape[1])]) if ridge else X)
-    inverse, singular = lapack.dtrtri(R)
-    if singular or not np.abs(noise @ np.abs(inverse)).max() < NOISY:
-        return None
-    return inverse, np.zeros(len(noise), bool)
-
-
-def _wide(X: np.ndarray, ridge: float) -> Solver | None:
-    """The answer is a mix of rows of X, so the small matrix XXᵀ is enough, if well conditioned."""
-    gram = X @ X.T
-    root, failed = lapack.dpotrf(gram)
-    if failed or lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] < ILL_CONDITIONED:
-        return None
-    ridged = lapack.dpotrf(gram + ridge * np.eye(len(X)))[0] if ridge else root
-    return lambda G: lapack.dpotrs(ridged, lapack.dpotrs(root, X @ G.T)[0])[0].T @ X
-
-
-def _collinear(X: np.ndarray, ridge: float, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The method that always works: keep the directions that stand out from rounding noise.
-
-    Beside the root, it says which columns take part in a linear dependence.
-    """
-    R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
-    rank = np.count_nonzero(np.abs(R.diagonal()) > 1.0)
-    kept = R[:rank, np.argsort(order)] * noise
-    R = R / np.linalg.norm(R, axis=0)
-    mixes = solve_triangular(R[:rank, :rank], R[:rank, rank:], check_finite=False)
-    dependent = np.ones(len(noise), bool)
-    dependent[order[:rank]] = (np.abs(mixes) > TAKES_PART).any(axis=1)
-    # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
-    # Beyond that, length would be saved by giving large weights to the rounding of large columns.
-    units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)
-    basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
-    R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
-    return basis @ lapack.dtrtri(R)[0], dependent

@@ -1,8 +1,4 @@
-"""Newton's method with an l1 penalty: each step solves a lasso for the parabola nearest the loss.
-
-Most weights are zero and will stay so. A step looks only at a working set: the weights that are not
-zero, and those of the others that are nearest to leaving it.
-"""
+"""Newton's method with l1: each step solves a lasso for the parabola that is nearest the loss."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,19 +10,17 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
 from ..losses import Array
-from ..objective import Evaluation, Objective
+from ..objective import Objective
 from .active_set import Quadratic, compiled_descent, minimise_quadratic
 from .costs import forms_hessian
 from .evidence import NO_LOSS, PROVEN, is_flat, with_subgradient
-from .hessians import LEAST_CURVATURE, curvatures, hessian_of_some
+from .hessians import LEAST_CURVATURE, curvatures
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .newton import MAX_IDLE_STEPS, ROUNDING, damping_for
 from .truncated_newton import truncated_move
+from .working_set import hessian_of_some, working_set
 
-# The zeros in a working set: so many, and this share of the number of weights in use.
-FEWEST_CANDIDATES, GROWTH = 100, 0.25
-SPARE = 0.1  # a share more, of those that are nearly ready to leave zero
 INNER_TOL = 1e-4  # of what the whole solver may leave, that one step's lasso may
 GOOD_FALL = 0.1  # a step that brings this share of the fall that its slope promises is taken whole
 MAX_HALVINGS = 40  # of a step; by then it is lost in rounding
@@ -50,7 +44,7 @@ def proximal_newton(
     while idle < MAX_IDLE_STEPS:
         if abs(here.loss) < NO_LOSS or (objective.loss.quadratic and has_no_slope()):
             return True
-        working = _working_set(objective, weights, here, stats)
+        working = working_set(objective, weights, here, stats)
         negligible = tol * abs(here.loss)
         side = working.sum(axis=None if objective.loss.coupling else 1).max()
         method = partial(_by_sweeps, descend) if forms_hessian(objective, side) else _by_products
@@ -67,25 +61,6 @@ def proximal_newton(
             return True
         idle = 0 if fall > ROUNDING else idle + 1
     return is_optimal(max(tol, PROVEN / 1000))
-
-
-def _working_set(
-    objective: Objective, weights: Array, here: Evaluation, stats: ColumnStatistics
-) -> Array:
-    """True for the weights that this step may move. Each class gets its own candidates."""
-    l1 = np.asarray(objective.l1)[1:] * stats.unit
-    excess = np.abs(stats.standard_gradient(here.gradient)[:, 1:]) - l1
-    excess = np.where(weights[:, 1:] != 0, np.inf, excess)
-    working = np.zeros(weights.shape, bool)
-    fewest = FEWEST_CANDIDATES / (len(weights) ** 0.5 if objective.loss.coupling else 1)
-    for chosen, row in zip(working[:, 1:], np.where(stats.varies, excess, -np.inf)):
-        used = np.count_nonzero(row == np.inf)
-        wanted = min(float(np.count_nonzero(row > 0)), used * (1 + GROWTH) + fewest)
-        size = min(int((wanted + fewest * SPARE) * (1 + SPARE)) + 1, len(row))
-        chosen[np.argpartition(-row, size - 1)[:size]] = True
-        chosen &= stats.varies
-    working[:, 0] = objective.fit_intercept
-    return working
 
 
 def _by_sweeps(
