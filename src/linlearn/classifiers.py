@@ -132,8 +132,17 @@ class LinearClassifier(DescentModel, Classifier):
         """An SVM's support vectors, as row numbers of the X that it was fitted on."""
         self._fitted()
         if self._state.support is None:
-            raise Unavailable("Only a hinge loss has support vectors, and only fit finds them.")
+            raise Unavailable(
+                "Only a hinge loss has support vectors, once a fit has run to its end."
+            )
         return self._state.support
+
+    def _support_among(self, X: Any, y: Any) -> np.ndarray | None:
+        """The rows of any X that are on the margin or inside it. None if the loss has no margin."""
+        if not self._chosen_loss().has_support_vectors:
+            return None
+        scorer, objective = self._read(X, y, self._fitted())
+        return support_vectors(objective, scorer.weights)
 
     @if_streams
     def partial_fit(

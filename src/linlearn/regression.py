@@ -1,4 +1,7 @@
-"""Linear regression: lower the mean squared error, exactly or by gradient descent."""
+"""Linear regression: lower the mean squared error, exactly or by gradient descent.
+
+Its penalty l1 is in lasso.py, and its other losses are in robust_losses.py.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from . import losses
-from .core.columns import ColumnStatistics
 from .descent import DescentModel
 from .estimator.own_losses import check_regression_gradient
 from .estimator.regressor import Regressor
@@ -22,7 +24,7 @@ from .estimator.task import Task, standard_units
 from .losses import Array
 from .objective import Objective
 from .robust_losses import ABSOLUTE, huber
-from .solvers.descent_plans import LazyLeastSquares, general_plan, least_squares_plan
+from .solvers.descent_plans import Columns, LazyLeastSquares, general_plan, least_squares_plan
 from .solvers.lasso_on_moments import lasso_on_moments
 from .solvers.least_squares import LeastSquares
 from .solvers.optimum import DEFAULT_TOL, minimise
@@ -92,8 +94,7 @@ class LinearRegression(DescentModel, Regressor):
     def _complete_objective(self, task: Task) -> None:
         objective, task.state.delta = task.objective, None
         if self.loss == "huber":
-            if self.delta == "auto":
-                objective.loss = self._loss_for(objective, task.columns())
+            objective.loss = self._loss_for(objective, task.columns)
             assert objective.loss.corner
             task.state.delta = np.full(len(task.start), objective.loss.corner.width)
         # A line search cannot survive a wrong derivative.
@@ -152,10 +153,8 @@ class LinearRegression(DescentModel, Regressor):
             return huber(1.0 if self.delta == "auto" else float(self.delta))  # until δ is fitted
         return SQUARED_ERROR if self.loss == "squared" else ABSOLUTE
 
-    def _loss_for(self, rows: Objective, stats: ColumnStatistics) -> losses.Loss:
-        return (
-            huber(huber_thresholds(rows, stats).squeeze()[()]) if self._fits_delta() else rows.loss
-        )
+    def _loss_for(self, rows: Objective, columns: Columns) -> losses.Loss:
+        return huber(huber_thresholds(rows, columns())) if self._fits_delta() else rows.loss
 
     def _fits_delta(self) -> bool:
         return str(self.loss) == "huber" and str(self.delta) == "auto"

@@ -8,19 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.blocks import rows_of, sum_over
-from ..core.columns import ColumnStatistics, measure_columns
+from ..core.columns import measure_columns
 from ..core.finite import require_finite
 from ..core.moments import Moments, merge, summarise
 from ..features.phi import relearnt_features
 from ..losses import Array, Loss
 from ..objective import Objective, weighted
+from ..solvers.descent_plans import Columns
 from ..solvers.least_squares import LeastSquares
 from ..solvers.paths import Path, general_path, lasso_path, ridge_path
 from ..support.checks import with_mean_one
 from .splits import Split, is_partition
 from .task import Task, rows_counted, standard_units
 
-LossFor = Callable[[Objective, ColumnStatistics], Loss]
+LossFor = Callable[[Objective, Columns], Loss]
 
 
 class Fold(NamedTuple):
@@ -67,20 +68,22 @@ def path_of_moments(objective: Objective, penalty: str, parts: Sequence[Moments]
 
 def folds_of_rows(task: Task, penalty: str, splits: list[Split], loss_for: LossFor) -> list[Fold]:
     """For any loss. A held-out row gets a weight of zero, so that X need not be copied."""
-    whole, folds = task.objective, []
-    for split, X in zip(splits, _features(task, splits)):
+    whole = task.objective
+
+    def fold(split: Split, X: Array) -> Fold:
         trains = np.bincount(split.training, minlength=len(X)).astype(np.float64)
         training = replace(whole, X=X)
         training.sample_weight = with_mean_one(weighted(trains, whole.sample_weight))
         count = rows_counted(len(split.training), _part(task.sample_weight, split.training))
         stats = measure_columns(X, training.sample_weight, count)
         stats = stats if whole.fit_intercept else stats.about_zero()
-        training.loss = loss_for(training, stats)
+        training.loss = loss_for(training, lambda: stats)
         held_out = replace(whole, X=X, loss=training.loss, l1=0.0, l2=0.0).subset(split.held_out)
         held_out.sample_weight = with_mean_one(held_out.sample_weight)
         path = general_path(training, stats, penalty, standard_units(training).scale)
-        folds.append(Fold(path, partial(_losses, held_out)))
-    return folds
+        return Fold(path, partial(_losses, held_out))
+
+    return [*map(fold, splits, _features(task, splits))]
 
 
 def _losses(rows: Objective, path: Array) -> Array:

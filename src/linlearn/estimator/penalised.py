@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import ColumnStatistics
 from ..losses import Loss
 from ..objective import Objective
 from ..penalties import in_standard_units, sparing_the_bias
+from ..solvers.descent_plans import Columns
 from ..support.checks import as_seed
 from ..support.errors import Unavailable
 from ..training.penalty_path import PenaltyPath
@@ -70,7 +70,7 @@ class PenalisedModel(Model):
             used[name] = path.best
         task.state.strengths = np.array([np.nan if np.ndim(x) else x for x in used.values()], float)
 
-    def _loss_for(self, rows: Objective, stats: ColumnStatistics) -> Loss:
+    def _loss_for(self, rows: Objective, columns: Columns) -> Loss:
         """The loss, if it has a setting that is learnt from the training rows."""
         return rows.loss
 

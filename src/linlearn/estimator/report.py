@@ -1,8 +1,9 @@
 """What `ll.summary` returns: tests and intervals from the standard errors, and their printing."""
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from typing import Any, NamedTuple
 
@@ -105,6 +106,13 @@ class Summary:
         error = np.sqrt(fit.variance * (np.concatenate(parts) + (kind == "new")))
         ends = scores + np.outer(error, [-1, 1]) * self._reach()
         return sigmoid(ends) if is_logistic else ends
+
+    @property
+    def predict_proba(self) -> Callable[[Any], Array]:
+        """`predict_proba(X)`: for logistic regression, each class's probability by this fit."""
+        if self.scorer.labels is None:
+            raise AttributeError("A linear regression gives no probabilities. Use scorer.predict.")
+        return partial(self.scorer.scores, then=lambda scores: sigmoid(scores * [-1.0, 1.0]))
 
     def _reach(self) -> float:
         """How many standard errors an interval reaches to each side: about 2, for 95%."""

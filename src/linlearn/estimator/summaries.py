@@ -31,8 +31,9 @@ def least_squares_so_far(task: Task) -> LeastSquares:
     X, earlier = task.objective.X, task.state.moments
     if task.epochs_done and earlier is None:
         raise ValueError(
-            "partial_fit cannot go on in this way, because with so many features the model kept "
-            "no summary of its rows. Give a batch_size, or use partial_fit from the first rows on."
+            "partial_fit cannot go on in this way, because the model kept no summary of its rows, "
+            "as with many features, another loss, or l1 and descent. Give a batch_size, or use "
+            "partial_fit with these settings from the first rows on."
         )
     moments = task.moments or summarise(X, task.objective.targets, task.sample_weight)
     moments = compact(merge(earlier, moments)) if earlier else moments

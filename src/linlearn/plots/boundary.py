@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 
-from ..classifiers import LinearClassifier, support_vectors
 from ..scorer import LinearScorer
 from ..support.labels import as_labels, to_signs
 from .common import (
@@ -19,7 +18,6 @@ from .common import (
     legend,
     named_like,
     plain,
-    probabilities_of,
     scorer_of,
 )
 from .inputs import Inputs, has_map, inputs_of, note_gaps
@@ -47,8 +45,9 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     inputs, classes = two_columns(scorer, X), model.classes_ if scorer is None else scorer.labels
     ax = axes(ax, (6.4, 4.4))
     draw_samples(ax, inputs, as_labels(y), classes)
-    if is_svm := isinstance(model, LinearClassifier) and model._chosen_loss().has_support_vectors:
-        _ring_support_vectors(ax, model, X, y, inputs)
+    support = model._support_among(X, y) if hasattr(model, "_support_among") else None
+    if support is not None:
+        _ring_support_vectors(ax, model, support, inputs)
     points, y = inputs.values[inputs.complete], as_labels(y)[inputs.complete]
 
     def predict(rows: np.ndarray) -> np.ndarray:
@@ -57,7 +56,7 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     grid = _grid(ax, 300)
     member = _over(grid, predict) == classes[:, None, None]
     colours, depth = np.array([to_rgb(colour(k)) for k in range(len(classes))]), FLAT
-    if chances := probabilities_of(model):
+    if chances := getattr(model, "predict_proba", None):
         surest = _over(grid, lambda rows: chances(rows if scorer else named_like(X, rows)).max(1))
         depth = SUREST * ((surest * len(classes) - 1) / (len(classes) - 1))[..., None]
         _probability_bar(ax, classes, colours)
@@ -65,7 +64,7 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     ax.imshow(shades, extent=frame, origin="lower", aspect=ax.get_aspect(), gid="regions")
     wrong = predict(points) != y
     if scorer is not None and len(classes) == 2:
-        _draw_line(ax, scorer, points, is_svm, wrong.any())
+        _draw_line(ax, scorer, points, support is not None, wrong.any())
     else:
         for region in member:
             ax.contour(*grid, region, levels=[0.5], colors="black", linewidths=0.7)
@@ -83,12 +82,10 @@ def _ring(ax: Axes, points: np.ndarray, chosen: Any, name: str, size: float, edg
         ax.plot(*points[chosen].T, "o", label=label, gid=name, **ring)
 
 
-def _ring_support_vectors(ax: Axes, model: Any, X: Any, y: Any, inputs: Inputs) -> None:
+def _ring_support_vectors(ax: Axes, model: Any, rows: np.ndarray, inputs: Inputs) -> None:
     """Only the rows that it was fitted on can be called support vectors."""
-    scorer, objective = model._read(X, y, model.scorer_)
-    rows, name = support_vectors(objective, scorer.weights), "support vectors"
-    if not (hasattr(model, "support_") and np.array_equal(rows, model.support_)):
-        name = "within the margin"
+    is_own = hasattr(model, "support_") and np.array_equal(rows, model.support_)
+    name = "support vectors" if is_own else "within the margin"
     chosen = np.isin(np.flatnonzero(inputs.complete), rows)
     _ring(ax, inputs.values[inputs.complete], chosen, name, 2.8, colour(6))
 

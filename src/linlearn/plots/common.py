@@ -4,15 +4,12 @@ import copy
 import math
 import warnings
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..classifiers import probabilities
-from ..estimator.report import Summary
 from ..scorer import LinearScorer
 from ..support.equations import feature_name
 from ..support.errors import ConvergenceWarning, DivergenceError
@@ -67,7 +64,7 @@ def scorer_of(model: Any) -> LinearScorer:
     """The scorer of a fitted model, of a Step or a Summary, or the scorer itself."""
     if isinstance(model, LinearScorer):
         return model
-    if isinstance(model, Step | Summary):
+    if isinstance(getattr(model, "scorer", None), LinearScorer):
         return model.scorer
     if not hasattr(model, "_fitted"):
         raise TypeError(f"Pass a linlearn model, a LinearScorer or a Step; got {type(model)}.")
@@ -77,13 +74,6 @@ def scorer_of(model: Any) -> LinearScorer:
 def classes_of(model: Any, scorer: LinearScorer | None) -> Any:
     """None for regression. A pipeline has no scorer."""
     return getattr(model, "classes_", None) if scorer is None else scorer.labels
-
-
-def probabilities_of(model: Any) -> Any:
-    """The function from rows to each class's probability, or None if the model gives none."""
-    if isinstance(model, Summary):
-        return partial(model.scorer.scores, then=probabilities)
-    return getattr(model, "predict_proba", None)
 
 
 def axis_name(scorer: LinearScorer, column: int) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
-from ..estimator.report import Summary
 from ..support.checks import as_numbers
 from ..support.labels import as_labels, to_signs
 from .boundary import dot_size
@@ -18,7 +17,6 @@ from .common import (
     legend,
     named_like,
     plain,
-    probabilities_of,
     scorer_of,
 )
 from .inputs import inputs_of, note_gaps
@@ -64,14 +62,14 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     if classes is not None and label == "prediction":
         ax.set_yticks([0, 1], [plain(each) for each in classes])
     ax.set(xlabel=plain(name), ylabel=plain(output))
-    if isinstance(model, Summary):
+    if hasattr(model, "interval"):
         _draw_bands(ax, model, grid, curves)
     legend(ax)
     note_gaps(ax, inputs)
     return ax
 
 
-def _draw_bands(ax: Axes, report: Summary, x: np.ndarray, curves: list[Any]) -> None:
+def _draw_bands(ax: Axes, report: Any, x: np.ndarray, curves: list[Any]) -> None:
     """`curves` holds the rows along each fitted curve."""
     tints = [line.get_color() for line in ax.lines if line.get_gid() == "fit"]
     bands = [("mean", "the mean", 0.35), ("new", "a new row", 0.1)]
@@ -90,7 +88,7 @@ def curve_of(model: Any, scorer: Any) -> tuple[str, str, Any]:
     predict, classes = (scorer or model).predict, classes_of(model, scorer)
     if classes is None:
         return "fit", scorer.score_names[0] if scorer else "y", predict
-    if chances := probabilities_of(model):
+    if chances := getattr(model, "predict_proba", None):
         return "probability", f"probability of {classes[1]}", lambda x: chances(x)[:, 1]
     return "prediction", "class", lambda x: predict(x) == classes[1]
 

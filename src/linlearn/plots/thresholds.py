@@ -14,7 +14,6 @@ from .common import (
     legend,
     panels,
     plain,
-    probabilities_of,
     scorer_of,
 )
 
@@ -81,7 +80,7 @@ def _ranking(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray, str, float]:
             "A threshold lies between two classes. Fit a classifier to one class against the "
             "rest, as y == label."
         )
-    if chances := probabilities_of(model):
+    if chances := getattr(model, "predict_proba", None):
         return classes, chances(X)[:, 1], "probability", 0.5
     scores = one_row(scorer.scores(X).T) if scorer else model.decision_function(X)
     return classes, scores, "score", 0.0

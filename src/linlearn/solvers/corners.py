@@ -61,11 +61,8 @@ def minimise_with_corner(
         lower, here = min(tried, key=lambda point: point[1].loss)
         gain, lowest = lowest - here.loss, min(lowest, here.loss)
         if gain > 0:
-            yield (
-                (best := lower),
-                here,
-                f"stage {stage + 1} of rounding the corner off",
-            )
+            best = lower
+            yield best, here, f"stage {stage + 1} of rounding the corner off"
         if loss.corner.width:
             continue
         is_weak = penalty_is_weak(objective, here, stats)

@@ -51,7 +51,7 @@ def in_residual_units(
     return converged
 
 
-def huber_thresholds(objective: Objective, stats: ColumnStatistics) -> Array:
+def huber_thresholds(objective: Objective, stats: ColumnStatistics) -> float | Array:
     """δ for each output: 1.35 times the scale of the residuals that Huber's own fit leaves.
 
     That fit has no penalty, so δ is the same whatever the strength.
@@ -73,7 +73,7 @@ def huber_thresholds(objective: Objective, stats: ColumnStatistics) -> Array:
             if abs(scale - last) <= SETTLED * last:
                 break
         thresholds.append(HUBER_DEVIATIONS * scale)
-    return np.array(thresholds)
+    return np.array(thresholds) if thresholds[1:] else thresholds[0]
 
 
 def constant_fit(objective: Objective) -> Array:
