@@ -31,6 +31,9 @@ nav:
       - lessons/8-own-loss.md
   - The manual:
       - models.md
+      - losses.md
+      - penalties.md
+      - inference.md
       - data.md
       - features.md
       - plots.md
