@@ -133,7 +133,7 @@ class LinearClassifier(DescentModel, Classifier):
         self._fitted()
         if self._state.support is None:
             raise Unavailable(
-                "Only a hinge loss has support vectors, once a fit has run to its end."
+                "The model has no record of support vectors. Fit a hinge, to the end."
             )
         return self._state.support
 

@@ -44,7 +44,7 @@ class PenalisedModel(Model):
     def _strength(self, which: int) -> float:
         self._fitted()
         if (strengths := self._state.strengths) is None:
-            raise Unavailable("The strengths are known once training has run to its end.")
+            raise Unavailable("The model has no record of its strengths. Fit it, to the end.")
         if np.isnan(strengths[which]):
             raise Unavailable(
                 'l2="auto" gives each column a strength of its own, so there is no l2_.'

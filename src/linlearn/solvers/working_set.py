@@ -12,6 +12,7 @@ from ..core.columns import ColumnStatistics
 from ..core.sparse import is_sparse, stored
 from ..losses import Array
 from ..objective import Evaluation, Objective, weighted
+from ..scorer import linear_scores
 from .costs import MAX_COPY
 from .hessians import between_classes
 
@@ -56,11 +57,14 @@ def hessian_of_some(
     def part(rows: slice) -> tuple[np.ndarray]:
         X = objective.X[rows]
         if len(features) < X.shape[1]:
-            X = X[:, features] if is_sparse(X) else X.take(features, axis=1)
+            # `take` is quicker, but would copy the whole of an X that is stored by columns.
+            by_rows = not is_sparse(X) and X.flags.c_contiguous
+            X = X.take(features, axis=1) if by_rows else X[:, features]
         if not coupling:
             return (_weighted_square(X, curvature[rows, classes[0]], stats),)
-        _, scores, signs, sample_weight = objective.batch(weights, rows)
-        u, v = coupling(scores, signs)
+        scores = linear_scores(X, weights[:, used])  # all the other weights are zero
+        u, v = coupling(scores, objective.targets[rows].astype(np.float64))
+        sample_weight = objective.sample_weight_of(rows)
         H = between_classes(stats.standard_rows(X), u, weighted(v, sample_weight), classes, places)
         for k in np.unique(classes):
             own = slice(*np.searchsorted(classes, [k, k + 1]))
