@@ -174,6 +174,6 @@ def test_any_loss_and_penalty_is_at_its_optimum_or_warns(seed, regresses, record
         weights = problem.weights_of(model)
         ours, best = problem.objective(weights), problem.lowest(model)
         rounding = 1e-9 * problem.objective(0 * weights)
-        record_property("excess", float((ours - best) / max(best, 1e3 * rounding)))
+        record_property("excess", float((ours - best) / max(best, 1e3 * rounding, 1e-300)))
         assert ours <= best * (1.01 if model.batch_size else 1.001) + rounding
         assert model.history_.loss[-1] == pytest.approx(ours, rel=1e-3, abs=rounding)
