@@ -1,5 +1,6 @@
 """Which rows each fold of a cross-validation trains on, and which it holds out."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -20,21 +21,16 @@ def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
     counts = weighted(np.ones(len(objective.X)), objective.sample_weight) > 0
     classes = winners(objective.targets) if objective.classifies else None
     if isinstance(cv, Integral) and int(cv) >= 2:
-        pairs = _shuffled(np.flatnonzero(counts), classes, int(cv), seed)
-    elif hasattr(cv, "split") and not isinstance(cv, str):
-        pairs = cv.split(
-            np.empty((len(counts), 0)), objective.targets if classes is None else classes
-        )
-    elif isinstance(cv, list | tuple):
-        pairs = cv
+        splits = list(_shuffled(counts, classes, int(cv), seed))
+    elif isinstance(cv, list | tuple) or (hasattr(cv, "split") and not isinstance(cv, str)):
+        y = objective.targets if classes is None else classes
+        pairs = cv if isinstance(cv, list | tuple) else cv.split(np.empty((len(y), 0)), y)
+        splits = [Split(_rows(train, counts), _rows(held, counts)) for train, held in pairs]
     else:
         raise ValueError(
             "cv must be a number of folds from 2 up, a scikit-learn splitter, or a list of pairs "
             f"of row numbers, such as list(GroupKFold().split(X, y, groups)); got {cv!r}."
         )
-    splits = [
-        Split(_rows(training, counts), _rows(held_out, counts)) for training, held_out in pairs
-    ]
     if not (splits := [split for split in splits if len(split.training) and len(split.held_out)]):
         raise ValueError(
             "Cross-validation has no row to hold out, as with only 1 sample, or 1 sample of each "
@@ -50,10 +46,10 @@ def is_partition(splits: list[Split], rows: int) -> bool:
     return all(np.count_nonzero(times) == times.sum() == rows for times in (times_held_out, *used))
 
 
-def _shuffled(rows: Array, classes: Array | None, folds: int, seed: int | None) -> Any:
+def _shuffled(counts: Array, classes: Any, folds: int, seed: int | None) -> Iterator[Split]:
     """As by scikit-learn's KFold. A classifier's folds each get a share of each class."""
-    order = np.random.RandomState(seed).permutation(rows)
-    folds = min(folds, len(rows))
+    order = np.random.RandomState(seed).permutation(np.flatnonzero(counts))
+    folds = min(folds, len(order))
     if classes is None:
         parts = np.array_split(order, folds)
     else:
@@ -61,8 +57,9 @@ def _shuffled(rows: Array, classes: Array | None, folds: int, seed: int | None) 
         order = order[np.argsort(classes[order], kind="stable")]
         parts = [order[k::folds] for k in range(folds)]
     for part in parts:
-        is_held_out = np.bincount(part, minlength=rows[-1] + 1)[rows] > 0
-        yield rows[~is_held_out], rows[is_held_out]
+        trains = counts.copy()
+        trains[part] = False
+        yield Split(np.flatnonzero(trains), np.flatnonzero(counts ^ trains))
 
 
 def _rows(part: Any, counts: Array) -> Array:

@@ -36,9 +36,11 @@ def least_squares_so_far(task: Task) -> LeastSquares:
             "partial_fit with these settings from the first rows on."
         )
     moments = task.moments or summarise(X, task.objective.targets, task.sample_weight)
-    moments = compact(merge(earlier, moments)) if earlier else moments
+    moments = merge(earlier, moments) if earlier else moments
     if task.partial or X.shape[1] <= MAX_KEPT_FEATURES:
         task.state.moments, task.state.columns = compact(moments), None
+        if earlier or task.moments:  # a merged table has more rows than it needs
+            moments = task.state.moments
     return LeastSquares(task.objective, moments)
 
 
