@@ -1,13 +1,10 @@
 """l1="cv" and l2="cv": try many strengths, and keep the one that predicts held-out rows best."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.threads import with_one_blas_thread
 from ..losses import Array
-from ..solvers.costs import FEW_FEATURES
 from ..solvers.least_squares import LeastSquares
 from ..solvers.paths import general_path
 from ..solvers.residual_units import constant_fit
@@ -45,14 +42,6 @@ LITTLE_GAIN = 0.005  # of the loss: the most that the weights can gain under the
 
 def cross_validate(task: Task, penalty: str, splits: list[Split], loss_for: LossFor) -> PenaltyPath:
     """The objective already holds the other penalty. `loss_for` gives a fold its loss."""
-    work = partial(_cross_validate, task, penalty, splits, loss_for)
-    # Woken for small products, BLAS's threads would spin, and slow those that form the moments.
-    return with_one_blas_thread(work) if task.objective.X.shape[1] <= FEW_FEATURES else work()
-
-
-def _cross_validate(
-    task: Task, penalty: str, splits: list[Split], loss_for: LossFor
-) -> PenaltyPath:
     objective = task.objective
     can_solve = sweeps_on_moments(task) if penalty == "l1" else not objective.has_l1
     if objective.loss.quadratic and not objective.classifies and has_moments(task) and can_solve:

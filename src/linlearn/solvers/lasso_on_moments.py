@@ -20,8 +20,7 @@ SOLVE = "more sweeps, and then the exact solution for the weights that are not z
 
 def lasso_on_moments(problem: LeastSquares, start: Array) -> Trainer:
     """Steps of two kinds in turn: one sweep, whose arithmetic is shown, and then a solve."""
-    objective, descend = problem.objective, compiled_descent()
-    H = factoring(problem.X, problem.hessian)
+    objective, H, descend = problem.objective, problem.hessian(), compiled_descent()
     l1, near_zero = np.asarray(objective.l1)[1:], NO_GAIN_NEAR_ZERO * problem.spread_of_targets()
     here = problem.evaluate(start)
     yield (step := Step(0, 0, start, here.loss))
