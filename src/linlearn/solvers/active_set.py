@@ -64,11 +64,10 @@ def _solved(problem: Quadratic, drops_all: bool) -> Quadratic:
         rows, old, strength = H[free], w[free], l1[free]
         move = _solve(rows[:, free], gradient[free] + strength * np.sign(old))
         crosses = (move * old > old**2) & (strength > 0)
-        if is_last := not crosses.any():
-            pass
-        elif drops_all:
+        is_last = not crosses.any()
+        if drops_all and not is_last:
             move = old * crosses
-        else:  # as far as the first zero, up to which the objective falls all the way
+        elif not is_last:  # as far as the first zero, up to which the objective falls all the way
             shares = np.divide(old, move, out=np.ones(len(old)), where=crosses)
             move = np.where(shares == shares.min(), old, shares.min() * move)
         w[free] = old - move
