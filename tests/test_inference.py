@@ -112,6 +112,7 @@ def test_whole_weights_are_repeated_rows_and_sparse_rows_are_dense_ones(kind):
     [
         (lambda f: {"inches": f.a / 2.54}, ["a", "inches"], True),
         (lambda f: {"rest": 100 - f.a - f.b}, ["a", "b", "rest"], False),
+        (lambda f: {"total": 1e8 * f.a + f.b}, ["a", "b", "total"], True),
         (lambda f: {"year": 2020.0}, ["year"], False),
         (lambda f: {"never": 0.0}, ["never"], True),
     ],
@@ -129,8 +130,17 @@ def test_redundant_columns_are_named_and_the_rest_keep_their_errors(
     others = report.table.drop(undecided)
     assert_allclose(others, without.table.loc[others.index], rtol=1e-3, atol=1e-12)
     assert_allclose(report.interval(frame), without.interval(plain), rtol=1e-4)
-    frame.iloc[0, -1] += 1  # a row that breaks the dependence has no decided score
+    frame.iloc[0, -1] += 1 + frame.iloc[:, -1].std()  # a row that breaks the dependence
     assert np.isnan(report.interval(frame[:2])).tolist() == [[True, True], [False, False]]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_constant_column_beside_an_exact_copy(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(900, 10))
+    X, y = np.c_[X, np.full(900, 0.1), X[:, 0]], rng.random(900) < 0.5
+    assert summarised(model := ll.LinearRegression(), X, y).redundant == ["x0", "x10", "x11"]
+    assert "because x0 and x11 are linearly dependent" in model.history_.message
 
 
 @pytest.mark.parametrize("l2", ["auto", 0, 1e-12])

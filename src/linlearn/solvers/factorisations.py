@@ -12,7 +12,6 @@ Solver = Callable[[np.ndarray], np.ndarray]
 NOISY = 0.1  # columns are collinear if rounding makes up this share of some combination of them
 # 1 / the condition of XXᵀ, beyond which refinement cannot restore the digits.
 ILL_CONDITIONED = 1e-7
-TAKES_PART = 1e-6  # the least share that a column has in a linear dependence that names it
 WIDEST_SCALES = 1e6  # see `factor_collinear`
 
 
@@ -47,10 +46,12 @@ def factor_collinear(
     R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
     rank = np.count_nonzero(np.abs(R.diagonal()) > 1.0)
     kept = R[:rank, np.argsort(order)] * noise
-    R = R / np.linalg.norm(R, axis=0)
-    mixes = solve_triangular(R[:rank, :rank], R[:rank, rank:], check_finite=False)
+    inverse = solve_triangular(R[:rank, :rank], np.eye(rank), check_finite=False)
+    mixes = np.abs(inverse @ R[:rank, rank:])  # each dropped column, as a mix of the kept ones
+    # A column takes part if its share in some mix is more than the noise could make it.
+    doubt = np.outer(np.linalg.norm(inverse, axis=1), 1 + mixes.sum(axis=0))
     dependent = np.ones(len(noise), bool)
-    dependent[order[:rank]] = (np.abs(mixes) > TAKES_PART).any(axis=1)
+    dependent[order[:rank]] = (mixes > doubt).any(axis=1)
     # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
     # Beyond that, length would be saved by giving large weights to the rounding of large columns.
     units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)

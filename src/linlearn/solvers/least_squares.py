@@ -144,7 +144,7 @@ class LeastSquares:
             ridge, unit = 1.0, ridge[varies] ** -0.5
             X, noise = X * unit, noise * unit
 
-        is_wide = len(X) < len(noise)
+        is_wide, may_be_regular = len(self.X) < len(noise), len(X) >= len(noise)
         if is_wide and (solve := factoring(X, lambda: factor_wide(X, ridge))):
 
             def in_all_columns(G: np.ndarray) -> np.ndarray:
@@ -156,7 +156,8 @@ class LeastSquares:
         T, dependent = factoring(
             X,
             lambda: (
-                (not is_wide and factor_tall(X, ridge, noise)) or factor_collinear(X, ridge, noise)
+                (may_be_regular and factor_tall(X, ridge, noise))
+                or factor_collinear(X, ridge, noise)
             ),
         )
         root = np.zeros((self.d, T.shape[1]))
