@@ -111,7 +111,7 @@ def test_an_example_saves_its_figures(name, example, desk):
         ("perceptron_digits", ["mnist"], "2,091 of 2,115"),
         ("crop_yields", ["tables/Advertising.csv"], "Sales = 0.04576·TV + 0.1885·Radio"),
         ("table", ["tables/insurance.csv"], "·smoker=yes"),
-        ("lasso_path", ["tables/insurance.csv"], "smoker=yes: z = 0 − "),
+        ("lasso_path", ["tables/insurance.csv"], "z(smoker=yes): z = 0 − "),
         ("animals", ["animals", "beagle.png"], "predicted  cats  dogs  panda"),
         (
             "learning_from_data",
