@@ -44,7 +44,7 @@ def factor_collinear(
     Beside the root, it says which columns take part in a linear dependence.
     """
     R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
-    rank = np.count_nonzero(np.abs(R.diagonal()) > 1.0)
+    rank = int(np.count_nonzero(np.abs(R.diagonal()) > 1.0))
     kept = R[:rank, np.argsort(order)] * noise
     inverse = solve_triangular(R[:rank, :rank], np.eye(rank), check_finite=False)
     mixes = np.abs(inverse @ R[:rank, rank:])  # each dropped column, as a mix of the kept ones
