@@ -34,7 +34,7 @@ def test_a_shade_is_the_colour_bars_at_that_probability(feature_map):
 
 
 def test_support_vectors_are_ringed_and_called_so_only_on_the_training_rows():
-    X = pd.DataFrame(POINTS.X, columns=["a", "b"])
+    X = pd.DataFrame(POINTS.X, columns=["a", "b"], copy=True)
     X.loc[0, "a"] = np.nan
     model = ll.LinearSVM("hinge").fit(X, POINTS.y)
     ax = ll.plots.decision_boundary(model, X, POINTS.y)
