@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .core.blocks import BLOCK_SIZE, as_floats, blocks_of, rows_of, sum_over
+from .core.columns import ColumnStatistics, mean_and_variance
 from .losses import Array, Loss
 from .penalties import Strengths, l1_penalty, l2_gradient, l2_penalty
 from .scorer import linear_scores, margins, weight_gradient
@@ -72,6 +73,10 @@ class Objective:
         self.terms_per_row = 1 if self.classifies else self.targets.shape[1]
 
     @property
+    def is_mse(self) -> bool:
+        return self.loss.quadratic and not self.classifies
+
+    @property
     def has_l1(self) -> bool:
         return isinstance(self.l1, np.ndarray)
 
@@ -130,6 +135,12 @@ class Objective:
         scores = linear_scores(X, weights.astype(self.dtype, copy=False))
         targets = self.targets[rows].astype(self.dtype, order="F", copy=False)
         return Batch(X, scores, targets, self.sample_weight_of(rows))
+
+    def standard_units(self) -> ColumnStatistics:
+        """The columns' means and standard deviations, as `Standardize` would find them."""
+        measured = mean_and_variance(self.X, self.sample_weight)
+        stats = ColumnStatistics.without_spread(len(self.X), *measured)
+        return stats if self.fit_intercept else stats.about_zero()
 
     def sample_weight_of(self, rows: Any) -> Array | None:
         return None if self.sample_weight is None else self.sample_weight[rows]

@@ -20,7 +20,7 @@ from .estimator.summaries import (
     redundant_columns,
     sweeps_on_moments,
 )
-from .estimator.task import Task, standard_units
+from .estimator.task import Task
 from .losses import Array
 from .objective import Objective
 from .robust_losses import ABSOLUTE, huber
@@ -115,7 +115,7 @@ class LinearRegression(DescentModel, Regressor):
         if on_moments:
             return lasso_on_moments(least_squares_so_far(task), task.start)
         # In the squared error an outlier counts in full, so the plain standard units suit it.
-        stats = standard_units(objective) if objective.loss.quadratic else task.columns()
+        stats = objective.standard_units() if objective.loss.quadratic else task.columns()
         return minimise(objective, task.start, stats, DEFAULT_TOL)
 
     def _exactly(self, task: Task) -> Trainer:

@@ -91,6 +91,10 @@ class ColumnStatistics:
         """The units for a model with no bias, which could not make up for centring."""
         return replace(self, mean=0 * self.mean, variance=self.variance + self.mean**2, one=0.0)
 
+    def penalty_slope(self, l1: float | np.ndarray) -> np.ndarray:
+        """The slope that the l1 penalty has in each standardised weight."""
+        return l1 * np.append(0.0, self.unit)
+
     def penalty_curvature(self, l2: float | np.ndarray) -> np.ndarray:
         """The curvature that the penalty adds to each standardised weight."""
         return l2 / np.concatenate([[np.inf], self.scale**2])

@@ -10,16 +10,10 @@ from ..solvers.paths import general_path
 from ..solvers.residual_units import constant_fit
 from ..training.penalty_path import PenaltyPath
 from ..training.progress import Progress
-from .folds import (
-    Fold,
-    LossFor,
-    folds_of_moments,
-    folds_of_rows,
-    path_of_moments,
-)
+from .folds import Fold, LossFor, folds_of_moments, folds_of_rows, path_of_moments
 from .splits import Split
 from .summaries import has_moments, sweeps_on_moments
-from .task import Task, standard_units
+from .task import Task
 
 
 class Grid(NamedTuple):
@@ -44,14 +38,14 @@ def cross_validate(task: Task, penalty: str, splits: list[Split], loss_for: Loss
     """The objective already holds the other penalty. `loss_for` gives a fold its loss."""
     objective = task.objective
     can_solve = sweeps_on_moments(task) if penalty == "l1" else not objective.has_l1
-    if objective.loss.quadratic and not objective.classifies and has_moments(task) and can_solve:
+    if objective.is_mse and has_moments(task) and can_solve:
         folds, task.moments = folds_of_moments(task, penalty, splits)
         problem, grid = LeastSquares(objective, task.moments), ON_MOMENTS[penalty]
         scale, path = problem.columns().scale, path_of_moments(objective, penalty, [task.moments])
         loss, gradient = problem.spread_of_targets(), problem.gradient_at_zero() / scale
     else:
         folds, grid = folds_of_rows(task, penalty, splits, loss_for), ON_ROWS[penalty]
-        units, here = standard_units(objective), objective.evaluate(constant_fit(objective))
+        units, here = objective.standard_units(), objective.evaluate(constant_fit(objective))
         scale, path = units.scale, general_path(objective, task.columns(), penalty, units.scale)
         loss, gradient = here.loss, units.standard_gradient(here.gradient)[:, 1:]
     strengths, errors = _search(folds, _strongest(penalty, loss, gradient), grid)

@@ -19,7 +19,7 @@ from ..solvers.least_squares import LeastSquares
 from ..solvers.paths import Path, general_path, lasso_path, ridge_path
 from ..support.checks import with_mean_one
 from .splits import Split, is_partition
-from .task import Task, rows_counted, standard_units
+from .task import Task, rows_counted
 
 LossFor = Callable[[Objective, Columns], Loss]
 
@@ -80,7 +80,7 @@ def folds_of_rows(task: Task, penalty: str, splits: list[Split], loss_for: LossF
         training.loss = loss_for(training, lambda: stats)
         held_out = replace(whole, X=X, loss=training.loss, l1=0.0, l2=0.0).subset(split.held_out)
         held_out.sample_weight = with_mean_one(held_out.sample_weight)
-        path = general_path(training, stats, penalty, standard_units(training).scale)
+        path = general_path(training, stats, penalty, training.standard_units().scale)
         return Fold(path, partial(_losses, held_out))
 
     return [*map(fold, splits, _features(task, splits))]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import ColumnStatistics, mean_and_variance, measure_columns
+from ..core.columns import ColumnStatistics, measure_columns
 from ..core.moments import Moments
 from ..objective import Objective
 from ..scorer import LinearScorer
@@ -53,10 +53,3 @@ def rows_counted(rows: int, sample_weight: np.ndarray | None) -> float:
     if sample_weight is None:
         return float(rows)
     return float(max(sample_weight.sum(), np.count_nonzero(sample_weight)))
-
-
-def standard_units(objective: Objective) -> ColumnStatistics:
-    """The columns' means and standard deviations, as `Standardize` would find them."""
-    X = objective.X
-    stats = ColumnStatistics.without_spread(len(X), *mean_and_variance(X, objective.sample_weight))
-    return stats if objective.fit_intercept else stats.about_zero()

@@ -9,16 +9,7 @@ from matplotlib.ticker import AutoLocator
 from ..support.checks import as_numbers
 from ..support.labels import as_labels, to_signs
 from .boundary import dot_size
-from .common import (
-    axes,
-    classes_of,
-    colour,
-    is_pipeline,
-    legend,
-    named_like,
-    plain,
-    scorer_of,
-)
+from .common import axes, classes_of, colour, is_pipeline, legend, named_like, plain, scorer_of
 from .inputs import inputs_of, note_gaps
 
 

@@ -74,7 +74,7 @@ def surface_of(model: Any, X: Any, y: Any) -> Surface:
         raise TypeError("The loss surface is drawn for regression, logistic regression and SVMs.")
     model._check_settings()
     scorer, objective = model._read(X, y, getattr(model, "scorer_", None))
-    is_mse = objective.loss.quadratic and not objective.classifies
+    is_mse = objective.is_mse
     if scorer.W.shape not in ((1, 1), (1, 1 + is_mse)):
         raise ValueError(
             "A surface has room for one score and one feature, or two features with the squared "

@@ -7,15 +7,7 @@ import numpy as np
 from ..support.checks import require_one_each
 from ..support.labels import as_labels, to_signs
 from .boundary import one_row
-from .common import (
-    classes_of,
-    colour,
-    is_pipeline,
-    legend,
-    panels,
-    plain,
-    scorer_of,
-)
+from .common import classes_of, colour, is_pipeline, legend, panels, plain, scorer_of
 
 
 def threshold_curves(

@@ -74,7 +74,7 @@ def _by_sweeps(
     """The next point, by coordinate descent on the Hessian, and the gain that it promised."""
     (weights, here), gain = start, 0.0
     before, gradient = stats.from_raw(weights), stats.standard_gradient(here.gradient)
-    after, l1 = before.copy(), objective.l1 * np.append(0.0, stats.unit)
+    after, l1 = before.copy(), stats.penalty_slope(objective.l1)
     ridge = np.broadcast_to(_ridge(objective, start, stats), weights.shape)
     curvature = curvatures(objective, weights)
     # Classes that learn apart have a Hessian each.

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from ..core.columns import ColumnStatistics, mean_and_variance
 from ..core.threads import with_one_blas_thread
 from ..objective import Objective, weighted
 from ..penalties import of_features
@@ -24,8 +23,7 @@ class SparseLeastSquares:
         X, weight, (n, d) = objective.X, objective.sample_weight, objective.X.shape
         self.objective, self.solved = objective, True
         self.ridge = of_features(objective.l2) * n * objective.terms_per_row / 2
-        stats = ColumnStatistics.without_spread(n, *mean_and_variance(X, weight))
-        stats = stats if objective.fit_intercept else stats.about_zero()
+        stats = objective.standard_units()
         self.mean_x = stats.mean
         self.mean_y = np.average(objective.targets, axis=0, weights=weight) * stats.one
         root = None if weight is None else np.sqrt(weight)

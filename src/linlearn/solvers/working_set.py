@@ -26,7 +26,7 @@ def working_set(
     objective: Objective, weights: Array, here: Evaluation, stats: ColumnStatistics
 ) -> Array:
     """True for the weights that this step may move. Each class gets its own candidates."""
-    l1 = np.asarray(objective.l1)[1:] * stats.unit
+    l1 = stats.penalty_slope(objective.l1)[1:]
     excess = np.abs(stats.standard_gradient(here.gradient)[:, 1:]) - l1
     excess = np.where(weights[:, 1:] != 0, np.inf, excess)
     working = np.zeros(weights.shape, bool)

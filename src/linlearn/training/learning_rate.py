@@ -80,7 +80,7 @@ class LearningRate:
         """The penalty's slope, scaled as the loss's gradient is."""
         if not (scaling := self.scaling):
             return l1
-        return l1 * np.append(0.0, scaling.stats.unit) * scaling.unit / scaling.size
+        return scaling.stats.penalty_slope(l1) * scaling.unit / scaling.size
 
     def after_epoch(self, before: float, after: float) -> bool:
         """Adapt to the loss before and after an epoch. False means that it is to be taken back."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.sparse import dense
+from ..penalties import of_features
 from ..scorer import linear_scores
 from ..support.equations import NOISE, counted, feature_name, number, terms_shown
 
@@ -131,14 +132,14 @@ def _sweep(step: Any) -> list[str]:
 
 
 def _strength(strengths: np.ndarray) -> str:
-    return array(strengths[1:]) if np.ptp(strengths[1:]) else number(strengths[1])
+    return array(each) if np.ndim(each := of_features(strengths)) else number(each)
 
 
 def _loss_and_slopes(
     seen: Any, weights: np.ndarray, scores: np.ndarray, targets: np.ndarray
 ) -> list[str]:
     lines = [f"targets y = {array(targets.T)}"]
-    formula = "2·(s − y)" if seen.loss.quadratic and not seen.classifies else "∂loss/∂s"
+    formula = "2·(s − y)" if seen.is_mse else "∂loss/∂s"
     if seen.loss.probabilities:  # the textbook writes these losses with targets of 0 and 1
         name, p = "softmax" if seen.loss.couples_classes else "σ", seen.loss.probabilities(scores)
         lines = [
