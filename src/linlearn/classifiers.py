@@ -28,7 +28,6 @@ from .objective import Objective, weighted
 from .solvers.descent_plans import general_plan
 from .solvers.optimum import DEFAULT_TOL, minimise
 from .support.checks import require_choice, require_number
-from .support.errors import Unavailable
 from .training.outliers import warn_of_outliers
 from .training.step import Trainer
 
@@ -130,12 +129,8 @@ class LinearClassifier(DescentModel, Classifier):
     @property
     def support_(self) -> np.ndarray:
         """An SVM's support vectors, as row numbers of the X that it was fitted on."""
-        self._fitted()
-        if self._state.support is None:
-            raise Unavailable(
-                "The model has no record of support vectors. Fit a hinge, to the end."
-            )
-        return self._state.support
+        if_absent = "The model has no record of support vectors. Fit a hinge, to the end."
+        return self._found("support", if_absent)
 
     def _support_among(self, X: Any, y: Any) -> np.ndarray | None:
         """The rows of any X that are on the margin or inside it. None if the loss has no margin."""

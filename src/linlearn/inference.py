@@ -24,7 +24,6 @@ from .scorer import all_scores
 from .solvers.least_squares import LeastSquares
 from .solvers.optimum import DEFAULT_TOL, minimise, run_unwatched
 from .support.checks import as_sample_weights, require_number, with_mean_one
-from .training.state import State
 
 # Where classes are separable, every Newton step widens some row's margin by 1 or more.
 NEVER_ENDING = 0.5
@@ -120,8 +119,7 @@ def summary(
         rows, notes = _rows_behind(sample_weight, objective.classifies)
     _require_room(objective, rows)
     if objective.classifies:
-        start = scorer.weights.copy()
-        fit = logistic_fit(Task(objective, start, scorer, sample_weight, State(), False, False, 0))
+        fit = logistic_fit(Task(objective, scorer.weights.copy(), scorer, sample_weight))
     else:
         fit = linear_fit(objective, sample_weight, rows)
     notes = _why_it_differs(model, fit) + notes

@@ -31,7 +31,6 @@ from .solvers.optimum import DEFAULT_TOL, minimise
 from .solvers.residual_units import huber_thresholds
 from .solvers.sparse_least_squares import SparseLeastSquares
 from .support.checks import require_choice, require_number
-from .support.errors import Unavailable
 from .training.step import Outcome, Step, Trainer
 
 
@@ -86,10 +85,8 @@ class LinearRegression(DescentModel, Regressor):
     @property
     def delta_(self) -> Any:
         """The δ of Huber's loss: (outputs,), or one number if y was a vector."""
-        flat, delta = self._fitted().flat, self._state.delta
-        if delta is None:
-            raise Unavailable('There is a delta_ only after a fit with loss="huber".')
-        return delta[0] if flat else delta
+        delta = self._found("delta", 'There is a delta_ only after a fit with loss="huber".')
+        return delta[0] if self.scorer_.flat else delta
 
     def _complete_objective(self, task: Task) -> None:
         objective, task.state.delta = task.objective, None

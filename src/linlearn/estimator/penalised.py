@@ -36,15 +36,18 @@ class PenalisedModel(Model):
     @property
     def path_(self) -> PenaltyPath:
         """The strengths that cross-validation tried, with their weights and errors."""
+        return self._found("path", 'There is a path only after a fit with l1="cv" or l2="cv".')
+
+    def _found(self, name: str, if_absent: str) -> Any:
+        """A part of the state that only some fits leave."""
         self._fitted()
-        if not self._state.path:
-            raise Unavailable('There is a path only after a fit with l1="cv" or l2="cv".')
-        return self._state.path
+        if (found := getattr(self._state, name)) is None:
+            raise Unavailable(if_absent)
+        return found
 
     def _strength(self, which: int) -> float:
-        self._fitted()
-        if (strengths := self._state.strengths) is None:
-            raise Unavailable("The model has no record of its strengths. Fit it, to the end.")
+        if_absent = "The model has no record of its strengths. Fit it, to the end."
+        strengths = self._found("strengths", if_absent)
         if np.isnan(strengths[which]):
             raise Unavailable(
                 'l2="auto" gives each column a strength of its own, so there is no l2_.'

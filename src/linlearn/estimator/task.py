@@ -1,6 +1,6 @@
 """What a chapter's `_learn` receives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,11 +22,11 @@ class Task:
     objective: Objective
     start: np.ndarray  # [b | W]
     scorer: LinearScorer  # for its labels and its feature names
-    sample_weight: np.ndarray | None  # as given, where the objective has them scaled
-    state: State  # what earlier calls left, and this one leaves for the next
-    partial: bool  # whether this is partial_fit, which makes one epoch
-    watch: bool  # whether someone wants to see every update
-    epochs_done: int  # by earlier calls of partial_fit
+    sample_weight: np.ndarray | None = None  # as given, where the objective has them scaled
+    state: State = field(default_factory=State)  # what one call leaves for the next
+    partial: bool = False  # whether this is partial_fit, which makes one epoch
+    watch: bool = False  # whether someone wants to see every update
+    epochs_done: int = 0  # by earlier calls of partial_fit
     inputs: Any = None  # X as it was given, before φ
     moments: Moments | None = None  # of these rows, if cross-validation has formed them
 

@@ -15,7 +15,6 @@ from ..regression import normal_equations
 from ..scorer import LinearScorer, linear_scores
 from ..solvers.least_squares import LeastSquares
 from ..solvers.optimum import DEFAULT_TOL, minimise, run_unwatched
-from ..training.state import State
 from .common import axes, axis_name, by_name, colour, legend, path_of, watch
 
 SIDE = 250  # points of the grid, along each axis
@@ -81,7 +80,7 @@ def surface_of(model: Any, X: Any, y: Any) -> Surface:
             f"error; this data has {len(scorer.W)} and {scorer.W.shape[1]}. Choose one output or "
             "two classes, and columns as in X[:, :1]."
         )
-    task = Task(objective, 0 * scorer.weights, scorer, None, State(), False, False, 0, X)
+    task = Task(objective, 0 * scorer.weights, scorer, inputs=X)
     model._complete_objective(task)
     problem = LeastSquares(objective, summarise(objective.X, objective.targets)) if is_mse else None
     if problem and not objective.has_l1:
@@ -130,7 +129,7 @@ def _heights(surface: Surface, points: np.ndarray) -> np.ndarray:
             return problem.losses(weights[some, None])
         scores = linear_scores(X, weights[some]).T.reshape(-1, 1)
         values = loss.value(scores, np.resize(objective.targets, scores.shape).astype(float))
-        by_row = values.reshape(-1, len(X), values.size // len(scores)).sum(axis=2)
+        by_row = values.reshape(-1, len(X))
         return np.average(by_row, axis=1, weights=objective.sample_weight)
 
     parts = row_blocks(len(weights), len(problem.Z if problem else X))
