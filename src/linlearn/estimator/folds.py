@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -96,12 +97,10 @@ def _relearns(task: Task) -> bool:
 
 def _features(task: Task, splits: list[Split]) -> Iterator[Array]:
     """For each fold, the features of every row."""
-    phi, recipe = task.scorer.phi, task.scorer.recipe
-    for split in splits:
-        if _relearns(task):
-            yield relearnt_features(phi, task.inputs, recipe, split.training, task.sample_weight)
-        else:
-            yield task.objective.X
+    if not _relearns(task):
+        return repeat(task.objective.X)
+    scorer, row_sets = task.scorer, (split.training for split in splits)
+    return relearnt_features(scorer.phi, task.inputs, scorer.recipe, row_sets, task.sample_weight)
 
 
 def _part(sample_weight: Array | None, rows: Array) -> Array | None:

@@ -1,6 +1,6 @@
 """φ: all that a model does to a raw row before it scores it. It is learnt in `fit`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,21 +68,24 @@ def learn_phi(
     return phi, matrix, columns.names
 
 
-def relearnt_features(phi: Phi, X: Any, recipe: Any, rows: Any, sample_weight: Any) -> Any:
-    """The features of all X, with the medians and the maps learnt again from these rows alone."""
-    if phi.encoding:
-        table = Table(as_frame(X)[0])
-        encoding = phi.encoding.with_medians_of(table, rows)
-        matrix, columns = encoding.encode(table, not phi.feature_map), _encoded_columns(encoding)
+def relearnt_features(
+    phi: Phi, X: Any, recipe: Any, row_sets: Iterable[Any], sample_weight: Any
+) -> Iterator[Any]:
+    """For each set of rows, the features of all X, by medians and maps learnt from them alone."""
+    if encoding := phi.encoding:
+        table, columns = Table(as_frame(X)[0]), _encoded_columns(encoding)
     else:
         matrix = as_matrix(X)
         columns = Columns.of(X, matrix.shape[1], recipe)
-    if not phi.feature_map:
-        return matrix
-    feature_map = unfitted(phi.feature_map)
-    weights = None if sample_weight is None else with_mean_one(sample_weight[rows])
-    feature_map.learn(matrix[rows], columns, weights)
-    return feature_map.transform(matrix)
+    for rows in row_sets:
+        if encoding:
+            matrix = encoding.with_medians_of(table, rows).encode(table, not phi.feature_map)
+        if phi.feature_map:
+            weights = None if sample_weight is None else with_mean_one(sample_weight[rows])
+            (feature_map := unfitted(phi.feature_map)).learn(matrix[rows], columns, weights)
+            yield feature_map.transform(matrix)
+        else:
+            yield matrix
 
 
 def _encoded_columns(encoding: Encoding) -> Columns:

@@ -32,9 +32,10 @@ def automatic_rate(
     objective: Objective, stats: ColumnStatistics, settings: Settings
 ) -> LearningRate:
     """In whitened coordinates, if those are cheap and the rule allows; or else in scaled ones."""
-    constant, size = constant_fit(objective), settings.batch_size
-    if objective.loss.quadratic and not objective.has_l1:  # least squares descends from b = 0
-        constant[:] = 0.0
+    constant = np.zeros((objective.targets.shape[1], 1 + len(stats.mean)))
+    if objective.has_l1 or not objective.loss.quadratic:  # least squares descends from b = 0
+        constant = constant_fit(objective)
+    size = settings.batch_size
     rate = LearningRate((1 - settings.momentum) ** 0.5, bool(size), restarts=not settings.partial)
     matrices, renewal = whitening_schedule(objective)
     # The soft threshold, like Adam, works on each weight alone, so the weights must not be mixed.

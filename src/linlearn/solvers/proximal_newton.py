@@ -31,24 +31,24 @@ def proximal_newton(
 ) -> Iterates:
     """It has converged when a step gains less than `tol` and leaves a flat subgradient."""
     (weights, here), descend, idle = start, compiled_descent(), 0
+    steepest = with_subgradient(objective, weights, here, stats)
 
     def is_optimal(tol: float) -> bool:
-        steepest = with_subgradient(objective, weights, here, stats)
         return bool(gain <= tol * abs(here.loss)) and is_flat(objective, steepest, stats, tol)
 
     def has_no_slope() -> bool:
         """A step on a parabola is exact, so it needs no further step to confirm it."""
-        steepest = with_subgradient(objective, weights, here, stats)
         return is_flat(replace(objective, l2=0.0), steepest, stats, 0.0, LEAST_CURVATURE)
 
     while idle < MAX_IDLE_STEPS:
         if abs(here.loss) < NO_LOSS or (objective.loss.quadratic and has_no_slope()):
             return True
+        slopes = stats.standard_gradient(steepest.gradient)
         working = working_set(objective, weights, here, stats)
         negligible = tol * abs(here.loss)
         side = working.sum(axis=None if objective.loss.coupling else 1).max()
         method = partial(_by_sweeps, descend) if forms_hessian(objective, side) else _by_products
-        step = partial(method, objective, (weights, here), stats, working, negligible)
+        step = partial(method, objective, (weights, here), slopes, stats, working, negligible)
         (moved, there), gain = with_one_blas_thread(step)
         fall = (here.loss - there.loss) / abs(here.loss)
         if not fall >= -ROUNDING or (moved == weights).all():
@@ -56,6 +56,7 @@ def proximal_newton(
         if objective.loss.couples_classes:  # what all the biases share changes nothing
             moved[:, 0] -= moved[:, 0].mean()
         weights, here = moved, there
+        steepest = with_subgradient(objective, weights, here, stats)
         yield weights, here, "Newton's method, with soft thresholding"
         if is_optimal(tol):
             return True
@@ -67,6 +68,7 @@ def _by_sweeps(
     descend: Callable[..., Any],
     objective: Objective,
     start: Point,
+    slopes: Array,
     stats: ColumnStatistics,
     working: Array,
     negligible: float,
@@ -75,7 +77,8 @@ def _by_sweeps(
     (weights, here), gain = start, 0.0
     before, gradient = stats.from_raw(weights), stats.standard_gradient(here.gradient)
     after, l1 = before.copy(), stats.penalty_slope(objective.l1)
-    ridge = np.broadcast_to(_ridge(objective, start, stats), weights.shape)
+    damping = damping_for(slopes * (not objective.loss.quadratic))  # a parabola's step is exact
+    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + damping
     curvature = curvatures(objective, weights)
     # Classes that learn apart have a Hessian each.
     for group in [True] if objective.loss.coupling else np.eye(len(weights), dtype=bool):
@@ -93,14 +96,18 @@ def _by_sweeps(
 
 
 def _by_products(
-    objective: Objective, start: Point, stats: ColumnStatistics, working: Array, negligible: float
+    objective: Objective,
+    start: Point,
+    slopes: Array,
+    stats: ColumnStatistics,
+    working: Array,
+    negligible: float,
 ) -> tuple[Point, float]:
     """The same, where the Hessian is too large to form: Newton's step, cut off at each zero.
 
     While no weight changes its sign, the penalty is a straight line (Andrew and Gao, 2007).
     """
     weights, here = start
-    slopes = stats.standard_gradient(with_subgradient(objective, weights, here, stats).gradient)
     before = stats.from_raw(weights)
     signs = np.where(weights == 0, -np.sign(slopes), np.sign(weights))
     is_held = (weights == 0) & (np.abs(slopes) <= ROUNDING * np.abs(slopes).max())
@@ -113,10 +120,3 @@ def _by_products(
         if here.loss - there.loss >= GOOD_FALL * max(np.vdot(slopes, before - after), 0.0):
             break
     return (moved, there), float(np.vdot(slopes, move)) / 2
-
-
-def _ridge(objective: Objective, start: Point, stats: ColumnStatistics) -> Array:
-    """The curvature that l2 adds to each weight, and a little more, so that steps are finite."""
-    slopes = stats.standard_gradient(with_subgradient(objective, *start, stats).gradient)
-    slopes *= not objective.loss.quadratic  # a parabola's step is never too long
-    return stats.penalty_curvature(objective.l2 + objective.rounding) + damping_for(slopes)

@@ -170,5 +170,5 @@ def _residuals(objective: Objective, weights: Array) -> Array:
 def _scale(objective: Objective, weights: Array) -> float:
     """Huber's scale of the residuals; or, if about half of them are zero, their mean size."""
     residuals, sample_weight = _residuals(objective, weights), objective.sample_weight
-    mean_size = float(np.average(residuals, weights=sample_weight))
-    return huber_scale(residuals, sample_weight) or mean_size or 1.0
+    scale = huber_scale(residuals, sample_weight) or np.average(residuals, weights=sample_weight)
+    return float(scale) or 1.0
