@@ -128,3 +128,11 @@ def test_a_sigmoid_follows_the_descent(tmp_path):
     assert_allclose([b, w], model.fit(X1, Y1).scorer_.weights[0])
     assert_allclose(p, expit(w * x + b))
     assert curve.get_title() == f"loss {model.history_.loss[-1]:.4g}"
+
+
+def test_the_surface_of_an_own_loss_that_gives_each_class_a_value():
+    """Two classes share a score, but such a loss still returns two values for each row."""
+    each = ll.Loss(lambda s, y: -ll.losses.log_softmax(s) * (y > 0), ll.losses.SOFTMAX.derivative)
+    models = ll.LinearClassifier(each, l2=0.1), ll.LogisticRegression(l2=0.1)
+    own, built_in = (drawn(ll.plots.loss_surface(m, X1, Y1), "surface")[0] for m in models)
+    assert_allclose(own.levels[0], built_in.levels[0], rtol=1e-3)

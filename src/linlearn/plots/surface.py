@@ -129,7 +129,8 @@ def _heights(surface: Surface, points: np.ndarray) -> np.ndarray:
             return problem.losses(weights[some, None])
         scores = linear_scores(X, weights[some]).T.reshape(-1, 1)
         values = loss.value(scores, np.resize(objective.targets, scores.shape).astype(float))
-        by_row = values.reshape(-1, len(X))
+        # An own loss that compares classes may give each row a value for each class.
+        by_row = values.reshape(-1, len(X), values.size // len(scores)).sum(axis=2)
         return np.average(by_row, axis=1, weights=objective.sample_weight)
 
     parts = row_blocks(len(weights), len(problem.Z if problem else X))
