@@ -63,11 +63,24 @@ class ColumnStatistics:
 
     def standard_rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """[1, z] for each row of X."""
-        Z = np.empty((len(X), 1 + X.shape[1]), dtype)
-        Z[:, 0] = self.one
-        centred = dense(X) - np.asarray(self.mean, dtype)
-        np.multiply(centred, np.asarray(self.unit, dtype), out=Z[:, 1:])
+        Z = self.centred_rows(X, dtype)
+        Z *= self.row_unit.astype(dtype)
         return Z
+
+    def centred_rows(self, X: np.ndarray, dtype: type) -> np.ndarray:
+        """[1, x − mean] for each row of X. Times `row_unit`, that is [1, z]."""
+        Z = np.empty((len(X), 1 + X.shape[1]), dtype)
+        Z[:, 0], Z[:, 1:] = self.one, dense(X)
+        Z -= self._row_mean.astype(dtype)
+        return Z
+
+    @cached_property
+    def row_unit(self) -> np.ndarray:
+        return np.append(1.0, self.unit)
+
+    @cached_property
+    def _row_mean(self) -> np.ndarray:
+        return np.append(0.0, self.mean)
 
     def standard_gradient(self, gradient: np.ndarray) -> np.ndarray:
         """A gradient in the user's units, as it would be on standardised data."""

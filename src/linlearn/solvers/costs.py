@@ -3,8 +3,11 @@
 Costs are counted in passes over X. The constants are rough, and were tuned on two cores.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from ..core.blocks import BLOCK_SIZE, row_blocks
 from ..core.columns import ColumnStatistics
 from ..core.moments import MAX_RANK
 from ..core.scores import WORTH_FLOAT32
@@ -14,30 +17,33 @@ from ..objective import Objective
 # Memory, in numbers.
 MAX_SIZE = 20_000_000  # in the matrices that are held at once: 160 MB
 MAX_COPY = 4_000_000  # in an X that may be copied whole: 32 MB
+ROWS_PER_SQUARE = 4  # in a block, for each row of the square that it adds to a total
 PRODUCT_BLOCK = 2**20  # in a block that is multiplied by itself, which BLAS does best in bulk
 
 # Time, in the multiplications that a large matrix product makes meanwhile.
-NEGLIGIBLE = 1e7  # a fraction of a millisecond, and also the fixed cost of one factorisation
-PASS_OVERHEAD = 5e6  # the fixed cost of a pass, in calls to NumPy
+NEGLIGIBLE = 1e7  # a fraction of a millisecond
+PASS_OVERHEAD, SQUARE_OVERHEAD = 5e6, 4e6  # the calls to NumPy in a pass, and in a factorisation
 PER_VALUE, PER_OUTPUT = 20, 4  # of a pass: to read a value of X, and to use it for each output
 PER_ROW = 40  # a row's loss and slopes cost as much as this many more features
-TO_STANDARDISE = 400  # one value, on its way into a Hessian
+TO_STANDARDISE = 150  # one value, on its way into a Hessian
 SMALL_PER_ROW = 200  # the work on each row of a small Hessian, besides its products
 NEWTON_PASSES = 3  # in each step: for the curvatures, the new gradient and the line search
 
-# L-BFGS goes first, for this share of a Newton step's cost. It gets more where classes are
-# coupled, because Newton's method then needs more steps and cannot share them among the cores.
-LBFGS_SHARE, LBFGS_SHARE_IF_COUPLED = 0.6, 3.0
+# L-BFGS goes first, for this share of a Newton step's cost. It gets less on an SVM, whose
+# curvature jumps at the margin. That slows L-BFGS, and leaves Newton's method few rows to read.
+LBFGS_SHARE, LBFGS_SHARE_IF_SVM = 3.0, 0.4
 SHORTEST_RUN, LONGEST_RUN = 6, 60  # of L-BFGS: a restart loses its memory, but renews the whitening
 RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so restarts grow rarer
-# A matrix that costs so few passes soon pays for itself, so it is formed this many times earlier.
-CHEAP_WHITENING, EARLIER = 30, 3
+# Whitening may cost this many passes at the start, and this many more for each pass made since.
+AT_THE_START, FOR_EACH_PASS = 12, 6
 PRODUCTS_SAVED = 10  # by whitening, in one step of Newton's method on sparse X
 LBFGS_NUMBERS = 35  # that it holds for each weight; they must not outweigh a sparse X
 SPARSE_LBFGS = 40  # passes on sparse X that is too wide to whiten; counts of words need about 20
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
-ROWS_PER_FEATURE = 8  # a Hessian estimated from fewer is too noisy to help
+# The rows from which a Hessian is estimated: fewer are too noisy, and more would not help. Between
+# these limits, the Hessians of all the classes may cost this share of a pass.
+FEWEST_PER_FEATURE, MOST_PER_FEATURE, SAMPLE_PASSES = 8, 200, 0.4
 
 # The most weights whose Hessian is formed with l1. On sparse X, products by it are soon cheaper.
 WORKING_SET, SPARSE_WORKING_SET = 4400, 150
@@ -63,15 +69,35 @@ FLOAT32_OFFSET, FLOAT32_SCALE = 100, 1e9
 
 def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
     """float32, at twice the speed, where X is large and loses nothing by it. Otherwise float64."""
-    if X.dtype not in (np.uint8, np.float32) or X.size < WORTH_FLOAT32:
-        return np.float64
-    safe = stats is None or (
-        bool(stats.one or X.dtype == np.uint8)  # with no bias, `stats` does not tell the offsets
+    is_worth = X.dtype in (np.uint8, np.float32) and X.size >= WORTH_FLOAT32
+    is_safe = stats is None or (_fits_float32(X, stats) and not stats.has_outliers.any())
+    return np.float32 if is_worth and is_safe else np.float64
+
+
+@np.errstate(over="ignore")  # an outlier may overflow, and then no step is found
+def in_float32(objective: Objective, stats: ColumnStatistics) -> Objective:
+    """The objective for steps whose result will be checked in its own type; or else itself.
+
+    Rounding X on the way in only pays where each value then meets several classes.
+    """
+    X, outputs = objective.X, objective.targets.shape[1]
+    is_worth = objective.classifies and outputs > 1 and objective.loss.curvature
+    if not is_worth or objective.dtype is np.float32 or is_sparse(X) or not _fits_float32(X, stats):
+        return objective
+    return replace(objective, X=X.astype(np.float32) if X.size <= MAX_COPY else X, dtype=np.float32)
+
+
+def _fits_float32(X: np.ndarray, stats: ColumnStatistics) -> bool:
+    return bool(
+        (stats.one or X.dtype == np.uint8)  # with no bias, `stats` does not tell the offsets
         and (np.abs(stats.mean * stats.unit) < FLOAT32_OFFSET).all()
-        and not stats.has_outliers.any()
         and 1 / FLOAT32_SCALE < stats.scale.min() <= stats.scale.max() < FLOAT32_SCALE
     )
-    return np.float32 if safe else np.float64
+
+
+def square_blocks(n_rows: int, width: int) -> list[slice]:
+    """Blocks to multiply by themselves. Each adds a whole square to a total, so it must be tall."""
+    return row_blocks(n_rows, width, min(max(BLOCK_SIZE, ROWS_PER_SQUARE * width**2), MAX_COPY))
 
 
 def is_small(objective: Objective) -> bool:
@@ -134,21 +160,21 @@ def lbfgs_budget(objective: Objective) -> float:
         weights = objective.X.shape[1] * objective.targets.shape[1]
         is_light = LBFGS_NUMBERS * weights <= stored(objective.X)
         return SPARSE_LBFGS * (is_light and not whitens_products(objective))
-    share = LBFGS_SHARE_IF_COUPLED if objective.loss.couples_classes else LBFGS_SHARE
+    share = LBFGS_SHARE_IF_SVM if objective.loss.has_support_vectors else LBFGS_SHARE
     return share * newton_cost(objective)
 
 
 def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
     """How many whitening matrices to form after so many passes, and how long to run with them.
 
-    A matrix is formed once the passes made have cost about as much as it will.
+    The longer a fit has taken, the longer it is likely to go on, and the more a matrix will save.
     """
     if is_hessian_free(objective):  # no matrix will come, so a restart would only lose the memory
         return 0, SPARSE_LBFGS
     outputs = objective.targets.shape[1]
     cost = whitening_cost(objective)
     budget = lbfgs_budget(objective)
-    afforded = (EARLIER * passes + SHORTEST_RUN if cost < CHEAP_WHITENING else passes) / cost
+    afforded = (AT_THE_START + FOR_EACH_PASS * passes) / cost
     # For classes that learn apart, a matrix each costs as much as Newton's method, which is better.
     by_class = budget == np.inf or objective.loss.couples_classes
     matrices = outputs if passes and outputs <= afforded and by_class else int(afforded >= 1)
@@ -159,7 +185,9 @@ def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
 def whitening_cost(objective: Objective) -> float:
     """The cost of one whitening matrix; infinity if it is too large."""
     n, d = objective.X.shape
-    return _square_cost(objective, d, min(n, sample_size(d))) if d * d <= MAX_SIZE else np.inf
+    return (
+        _square_cost(objective, d, min(n, sample_size(objective))) if d * d <= MAX_SIZE else np.inf
+    )
 
 
 def whitening_schedule(objective: Objective) -> tuple[int, int]:
@@ -179,14 +207,21 @@ def epochs_worth_the_moments(n: int, d: int) -> float:
     return np.inf if side > MAX_RANK else side * (1 + FACTORING * side**2 / (n * d)) / EPOCH_SIDE
 
 
-def sample_size(d: int) -> int:
-    """How many rows to estimate a Hessian from: enough, or as many as cost next to nothing."""
-    return max(ROWS_PER_FEATURE * d, int(2 * NEGLIGIBLE) // (d + PER_VALUE) ** 2)
+def sample_size(objective: Objective) -> int:
+    """How many rows to estimate a Hessian from: enough, or as many as cost little beside a pass."""
+    d, outputs = objective.X.shape[1], objective.targets.shape[1]
+    per_row = outputs * d * (d + TO_STANDARDISE)
+    affordable = min(SAMPLE_PASSES * _pass_cost(objective) / per_row, MOST_PER_FEATURE * d)
+    return int(max(FEWEST_PER_FEATURE * d, affordable, NEGLIGIBLE / per_row))
 
 
 def _square_cost(objective: Objective, side: int, depth: int) -> float:
     """The cost of forming a square from `depth` vectors, and factoring it."""
+    square = side * (depth * (side + TO_STANDARDISE) + 2 * side**2) + SQUARE_OVERHEAD
+    return square / _pass_cost(objective)
+
+
+def _pass_cost(objective: Objective) -> float:
+    """In multiplications."""
     n, outputs = objective.targets.shape
-    square = side * (depth * (side + TO_STANDARDISE) + 2 * side**2) + NEGLIGIBLE
-    values = stored(objective.X) + n * PER_ROW
-    return square / (values * (PER_VALUE + PER_OUTPUT * outputs) + PASS_OVERHEAD)
+    return (stored(objective.X) + n * PER_ROW) * (PER_VALUE + PER_OUTPUT * outputs) + PASS_OVERHEAD

@@ -8,8 +8,9 @@ from scipy.linalg import lapack
 from ..core.blocks import row_blocks, rows_of, sum_over
 from ..core.columns import ColumnStatistics
 from ..core.sparse import dense
+from ..core.threads import factoring
 from ..objective import Objective, weighted
-from .costs import FEW_ROWS, MAX_SIZE, PRODUCT_BLOCK, sample_size
+from .costs import FEW_ROWS, MANY_FEATURES, MAX_SIZE, sample_size, square_blocks
 from .rounding import parabola_curvature
 
 LEAST_CURVATURE = 1e-14  # keeps a direction with no curvature from dividing by zero
@@ -73,24 +74,28 @@ class Hessian:
     roots: np.ndarray
     ridge: np.ndarray
 
-    def _Z(self, part: slice, dtype: type) -> np.ndarray:
-        Z = self.stats.standard_rows(rows_of(self.objective.X, self.rows[part]), dtype)
+    def _centred(self, part: slice, dtype: type) -> np.ndarray:
+        Z = self.stats.centred_rows(rows_of(self.objective.X, self.rows[part]), dtype)
         Z *= self.roots[part, None].astype(dtype)
         return Z
 
     def root(self) -> np.ndarray:
         """The triangle R with RᵀR = H."""
-        H = np.diag(self.ridge)
-        for part in row_blocks(len(self.rows), len(H), PRODUCT_BLOCK):
-            Z = self._Z(part, self.objective.dtype)
-            H += np.dot(Z.T, Z)
-        np.fill_diagonal(
-            H, H.diagonal() * (1 + DIAGONAL_ROUNDING * np.finfo(self.objective.dtype).eps)
-        )
-        try:
-            return np.linalg.cholesky(H).T
-        except np.linalg.LinAlgError:
-            return np.diag(H.diagonal() ** 0.5)
+        dtype = self.objective.dtype
+
+        def square(part: slice) -> tuple[np.ndarray]:
+            Z = self._centred(part, dtype)
+            return (np.dot(Z.T, Z),)
+
+        blocks = square_blocks(len(self.rows), len(self.ridge))
+        (H,) = sum_over(blocks, square, heavy=len(self.ridge) > MANY_FEATURES or None)
+        H *= (unit := self.stats.row_unit.astype(dtype))  # cheaper here than on every row
+        H *= unit[:, None]
+        diagonal = (H.diagonal() + self.ridge) * (1 + DIAGONAL_ROUNDING * np.finfo(dtype).eps)
+        np.fill_diagonal(H, diagonal)
+        cholesky = lapack.get_lapack_funcs("potrf", dtype=dtype)
+        root, failed = factoring(H, lambda: cholesky(H.T, overwrite_a=True))
+        return np.diag(diagonal**0.5) if failed else root
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """H⁻¹·gradient."""
@@ -102,39 +107,52 @@ class Hessian:
         # Fewer rows than features: Woodbury's identity needs only a square of the rows. It
         # divides by the ridge, and so needs one that is more than rounding.
         unit = np.append(self.ridge[1:].min(), self.ridge[1:]) ** -0.5
-        Z, gradient = self._Z(slice(None), np.float64), gradient * unit
-        Z *= unit
+        Z, gradient = self._centred(slice(None), np.float64), gradient * unit
+        Z *= unit * self.stats.row_unit
         return unit * (
             gradient - np.linalg.solve(np.dot(Z, Z.T) + np.eye(len(Z)), Z @ gradient) @ Z
         )
 
 
-def class_hessian(
-    objective: Objective, curvature: np.ndarray, stats: ColumnStatistics, stride: int | None = None
+def exact_hessian(objective: Objective, curvature: np.ndarray, stats: ColumnStatistics) -> Hessian:
+    rows = np.flatnonzero(curvature)
+    roots = np.sqrt(curvature[rows] / len(curvature))
+    return Hessian(objective, stats, rows, roots, _ridge(objective, curvature, stats))
+
+
+def sampled_hessian(
+    objective: Objective,
+    curvature: np.ndarray,
+    stats: ColumnStatistics,
+    stride: int,
+    leverage: np.ndarray | float,
 ) -> Hessian:
-    """Exact; or, if `curvature` covers every `stride`-th row, estimated from a sample of them."""
-    d, total = objective.X.shape[1], curvature.sum()
-    size = sample_size(d)
-    chance = curvature * (size / (total + 1e-300))
-    if stride and stats.has_outliers.any():  # one far row can be most of a Hessian
-        chance *= _leverage(objective.X[::stride], stats)
-    chance = np.minimum(chance, 1.0)
-    if stride is None or np.count_nonzero(curvature) <= size:
-        chance, stride = np.sign(curvature), stride or 1
-    # Rows are drawn in proportion to their curvature, at even steps along its running total.
-    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0))
+    """An estimate from some of every `stride`-th row. `curvature` and `leverage` are of those."""
+    size, importance = sample_size(objective), curvature * leverage
+    chance = np.minimum(importance * (size / (importance.sum() + 1e-300)), 1.0)
+    if np.count_nonzero(curvature) <= size:
+        chance = np.sign(curvature)
+    # Rows are drawn at even steps along the running total of their chances.
+    drawn = np.floor(np.cumsum(np.concatenate([[0.5], chance])))
+    rows = np.flatnonzero(drawn[1:] > drawn[:-1])
     # A rare feature may be missing from the sample, so no direction is taken to be flat.
     missed = 1.0 - chance[rows].mean() / stride if len(rows) else 1.0
-    rounding = FLAT_ROUNDING * np.finfo(objective.dtype).eps
-    floor = (
-        total / len(curvature) * (UNSEEN_CURVATURE * missed * d / size + rounding) + LEAST_CURVATURE
-    )
+    unseen = UNSEEN_CURVATURE * missed * objective.X.shape[1] / size
     roots = np.sqrt(curvature[rows] / chance[rows] / len(curvature))
-    ridge = stats.penalty_curvature(objective.l2 + objective.rounding) + floor
+    ridge = _ridge(objective, curvature, stats, unseen)
     return Hessian(objective, stats, rows * stride, roots, ridge)
 
 
-def _leverage(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
+def _ridge(
+    objective: Objective, curvature: np.ndarray, stats: ColumnStatistics, unseen: float = 0.0
+) -> np.ndarray:
+    """The penalty's curvature, and a share of the mean one for what is unseen or rounded away."""
+    share = unseen + FLAT_ROUNDING * np.finfo(objective.dtype).eps
+    floor = share * float(curvature.mean()) + LEAST_CURVATURE
+    return stats.penalty_curvature(objective.l2 + objective.rounding) + floor
+
+
+def leverages(X: np.ndarray, stats: ColumnStatistics) -> np.ndarray:
     """About 1 for an ordinary row. For an outlier, its squared length over an ordinary row's."""
     far = stats.has_outliers
     mean, unit = stats.mean[far], stats.unit[far]

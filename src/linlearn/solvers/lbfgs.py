@@ -9,7 +9,7 @@ import numpy as np
 from ..core.columns import ColumnStatistics
 from ..core.threads import with_one_blas_thread
 from ..objective import Evaluation, Objective
-from .costs import lbfgs_budget, next_lbfgs_run
+from .costs import in_float32, lbfgs_budget, next_lbfgs_run
 from .evidence import is_flat
 from .iterates import Point
 from .whitening import Whitening, whiten
@@ -26,19 +26,26 @@ def quasi_newton(
     objective: Objective, start: Point, stats: ColumnStatistics, tol: float
 ) -> Generator[tuple[np.ndarray, Evaluation, str], None, tuple[Point, bool]]:
     """Ever lower points, for a budget of passes. Returns the last, and whether it is optimal."""
-    passes = 0
-    while passes < lbfgs_budget(objective):
+    passes, budget, rough = 0, lbfgs_budget(objective), in_float32(objective, stats)
+    while passes < budget:
         matrices, length = next_lbfgs_run(objective, passes)
-        whitening = with_one_blas_thread(partial(whiten, objective, start[0], stats, matrices))
-        run = partial(_lbfgs, objective, start, whitening, length, tol)
-        points, converged = with_one_blas_thread(run)
+        whitening = with_one_blas_thread(partial(whiten, rough, start[0], stats, matrices))
+        points, converged = with_one_blas_thread(
+            partial(_lbfgs, rough, start, whitening, length, tol)
+        )
+        passes += length
+        if rough is not objective and points and (converged or passes >= budget):
+            points[-1] = points[-1][0], objective.evaluate(points[-1][0])
+            converged, rough = (
+                converged and is_flat(objective, points[-1][1], stats, tol),
+                objective,
+            )
         for start in points:
             yield *start, "L-BFGS"
-        passes += length
-        if converged or (not points and objective.dtype is np.float64):
+        if converged or (not points and rough.dtype is np.float64):
             return start, converged or is_flat(objective, start[1], stats, tol)
         if not points:  # float32 products have taken it as far as they can
-            objective = replace(objective, dtype=np.float64)
+            rough = objective = replace(objective, dtype=np.float64)
             start = start[0], objective.evaluate(start[0])
     return start, False
 

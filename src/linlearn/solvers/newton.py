@@ -14,7 +14,7 @@ from ..objective import Objective, weighted
 from ..scorer import linear_scores
 from .costs import MANY_FEATURES, PRODUCT_BLOCK, is_hessian_free, is_small
 from .evidence import FLATTEST, NO_LOSS, PROVEN, is_flat
-from .hessians import LEAST_CURVATURE, between_classes, class_hessian, curvatures
+from .hessians import LEAST_CURVATURE, between_classes, curvatures, exact_hessian
 from .iterates import Iterates, Point
 from .line_search import best_lengths
 from .redundancy import balanced
@@ -133,7 +133,7 @@ def _class_by_class(
     damping = damping_for(gradient)
 
     def fill(k: int) -> tuple[()]:
-        hessian = class_hessian(objective, curvature[:, k], stats)
+        hessian = exact_hessian(objective, curvature[:, k], stats)
         hessian.ridge += damping[k]
         move[k] = hessian.solve(gradient[k])
         return ()

@@ -32,6 +32,7 @@ def rounded(loss: Loss, width: float) -> Loss:
         derivative,
         f"rounded {loss.name}",
         convex=True,
+        has_support_vectors=loss.has_support_vectors,
         couples_classes=loss.couples_classes,
         curvature=lambda s, y: _in_scores(loss, in_slacks(s, y), y),
         coupling=coupling if loss.couples_classes else None,

@@ -13,7 +13,7 @@ from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
 from ..objective import Objective
 from .costs import MANY_FEATURES, MAX_SIZE, sample_size
-from .hessians import class_hessian, curvatures
+from .hessians import curvatures, leverages, sampled_hessian
 from .redundancy import balanced
 
 # Curvatures are measured on this many rows for each that a Hessian then keeps, or on a few hundred
@@ -61,19 +61,21 @@ def whiten(
 ) -> Whitening:
     """With a matrix for each class, with one that serves them all, or (0) by scaling alone."""
     n, d = objective.X.shape
-    stride = n // (ROWS_PER_KEPT * sample_size(d) if matrices else ROWS_FOR_MEAN) | 1
-    if matrices and stats.has_outliers.any():  # a stride would miss them
-        stride = 1
+    stride = n // (ROWS_PER_KEPT * sample_size(objective) if matrices else ROWS_FOR_MEAN) | 1
+    leverage: np.ndarray | float = 1.0
+    if matrices and stats.has_outliers.any():  # one far row can be most of a Hessian
+        stride, leverage = 1, leverages(objective.X, stats)
     curvature = curvatures(objective.subset(slice(None, None, stride)), weights)
     if not matrices:
         diagonal = curvature.mean() + LEAST_MEAN_CURVATURE + stats.penalty_curvature(objective.l2)
         return Whitening(stats, diagonal[None] ** -0.5)
     if matrices == 1 or matrices * d * d > MAX_SIZE:
         curvature = curvature.mean(axis=1, keepdims=True)
-    T = np.empty((curvature.shape[1], 1 + d, 1 + d), objective.dtype)
+    T = np.empty((curvature.shape[1], 1 + d, 1 + d), objective.dtype).mT  # as LAPACK stores it
 
     def fill(k: int) -> tuple[()]:
-        T[k] = lapack.dtrtri(class_hessian(objective, curvature[:, k], stats, stride).root())[0]
+        root = sampled_hessian(objective, curvature[:, k], stats, stride, leverage).root()
+        T[k] = lapack.get_lapack_funcs("trtri", [root])(root, overwrite_c=True)[0]
         return ()
 
     sum_over(range(len(T)), fill, heavy=d > MANY_FEATURES)
