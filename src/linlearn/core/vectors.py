@@ -3,9 +3,13 @@
 w is one row [b | w] of the weights, so it is one longer than x.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from .sparse import is_sparse
+
+COMPILED_TYPES = (np.uint8, np.float32, np.float64)  # others are converted to the last
 
 
 def dot(w: np.ndarray, x: np.ndarray) -> float:
@@ -48,3 +52,22 @@ def sparse_add(w: np.ndarray, amount: float, x: tuple[np.ndarray, np.ndarray]) -
     w[0] += amount
     for k in range(len(values)):
         w[1 + columns[k]] += amount * values[k]
+
+
+def for_loops(X: Any) -> np.ndarray | CompressedRows:
+    """X in a layout and a type that loops are compiled for. Only if it has another is it copied."""
+    if is_sparse(X):  # unsigned places are quicker to index by
+        places = (each.view(f"u{each.itemsize}") for each in (X.csr.indptr, X.csr.indices))
+        return CompressedRows(*map(_read_only, (*places, X.csr.data)))
+    return _read_only(X, X.dtype if X.dtype in COMPILED_TYPES else np.float64)
+
+
+def is_ready_for_loops(X: Any) -> bool:
+    return is_sparse(X) or (X.flags.c_contiguous and X.dtype in COMPILED_TYPES)
+
+
+def _read_only(values: np.ndarray, dtype: Any = None) -> np.ndarray:
+    """One compiled version then serves memory maps too."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view

@@ -12,7 +12,9 @@ from ..core.columns import ColumnStatistics
 from ..core.moments import MAX_RANK
 from ..core.scores import WORTH_FLOAT32
 from ..core.sparse import is_sparse, stored
+from ..core.vectors import is_ready_for_loops
 from ..objective import Objective
+from ..penalties import of_features
 
 # Memory, in numbers.
 MAX_SIZE = 20_000_000  # in the matrices that are held at once: 160 MB
@@ -58,6 +60,10 @@ DEAREST_WHITENING, DEAREST_BY_CLASS = 1000, 100
 # Forming a regression's moments costs an epoch of mini-batches for each EPOCH_SIDE features, and
 # factoring them as much as FACTORING more rows for each. With few features, they come first.
 EPOCH_SIDE, FACTORING, FEW_FEATURES = 140, 10, 250
+
+# An SVM's dual gets so many epochs. Newton's method then takes over, which on text is far slower.
+DUAL_EPOCHS, SPARSE_DUAL_EPOCHS, ROUND_PRODUCTS = 1000, 5000, 5e8
+WORTH_COMPILING = 2000  # numbers in X; with fewer, the fit takes less time than loading Numba
 
 # Wide data is solved in the span of its samples, which takes an eigendecomposition of their square.
 WIDE_FEATURES, WIDE_SAMPLES = 200, 3000  # the fewest features, and the most samples, worth that
@@ -127,6 +133,29 @@ def is_wide(objective: Objective) -> bool:
 def forms_hessian(objective: Objective, side: int) -> bool:
     """With l1: whether to form the Hessian of so many weights, or only to multiply by it."""
     return side <= (SPARSE_WORKING_SET if is_sparse(objective.X) else WORKING_SET)
+
+
+def dual_visits(objective: Objective) -> int:
+    """How many visits to a sample an SVM's dual may make; zero if Newton's method is quicker."""
+    X, loss = objective.X, objective.loss
+    if not loss.has_support_vectors or objective.has_l1 or not np.all(of_features(objective.l2)):
+        return 0
+    if is_sparse(X) and not whitens_products(objective):
+        return SPARSE_DUAL_EPOCHS * objective.targets.size * (stored(X) >= WORTH_COMPILING)
+    has_few_rows = len(X) <= PLENTY_PER_WEIGHT * (1 + X.shape[1])
+    is_worth = loss.corner and has_few_rows and stored(X) >= WORTH_COMPILING
+    fits = is_ready_for_loops(X) or X.size <= MAX_COPY
+    return DUAL_EPOCHS * objective.targets.size if is_worth and fits else 0
+
+
+def visits_per_round(objective: Objective) -> int:
+    """Compiled code cannot hear Ctrl-C, so the sweeps return after about a second."""
+    return int(ROUND_PRODUCTS / (stored(objective.X) / len(objective.X) + PER_ROW))
+
+
+def is_worth_threads(objective: Objective) -> bool:
+    """Whether each class's sweeps take longer than starting a thread does."""
+    return stored(objective.X) > BLOCK_SIZE // 4
 
 
 def head_start_stride(objective: Objective) -> int | None:

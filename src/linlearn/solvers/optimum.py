@@ -21,11 +21,12 @@ from ..training.stopping import (
     short_of_the_optimum,
 )
 from .corners import minimise_with_corner
-from .costs import MAX_COPY, is_wide, product_type
+from .costs import MAX_COPY, dual_visits, is_wide, product_type
+from .dual_ascent import dual_ascent
 from .evidence import PROVEN
-from .iterates import Iterates, Point
+from .iterates import Iterates, Method, Point
 from .redundancy import without_redundant_weight
-from .residual_units import Method, in_residual_units
+from .residual_units import in_residual_units
 from .separation import partly_separable
 from .smooth import minimise_smooth
 from .wide import narrowed
@@ -73,9 +74,6 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
             yield *(start := zeros), RESTART
         elif ((tidy := without_redundant_weight(objective, weights, stats)) != weights).any():
             yield *(start := (tidy, objective.evaluate(tidy))), "the same predictions, by shorter W"
-    method: Method = minimise_with_corner if objective.loss.corner else minimise_smooth
-    if not objective.classifies:
-        method = partial(in_residual_units, method)
     other = convex and not start[0].any() and is_wide(objective) and narrowed(objective, stats)
     if other:
         inner, restore = other
@@ -88,9 +86,9 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
         weights, restore = _shifted(start[0], stats.mean), partial(_shifted, by=-stats.mean)
         stats = replace(stats, mean=0 * stats.mean, variance=stats.variance * stats.varies)
     else:
-        return (yield from method(objective, start, stats, tol))
+        return (yield from _method(objective)(objective, start, stats, tol))
     here = inner.evaluate(weights)
-    iterates = method(inner, (weights, here), stats, tol)
+    iterates = _method(inner)(inner, (weights, here), stats, tol)
     try:
         while True:
             weights, here, rule = next(iterates)
@@ -98,6 +96,13 @@ def _iterates(objective: Objective, start: Point, stats: ColumnStatistics, tol: 
     except StopIteration as end:  # the claim must also hold for the weights in the user's units
         restored = objective.evaluate(restore(weights), False).loss
         return end.value and restored <= here.loss + PROVEN * max(abs(here.loss), PROVEN)
+
+
+def _method(objective: Objective) -> Method:
+    method: Method = minimise_with_corner if objective.loss.corner else minimise_smooth
+    if not objective.classifies:
+        return partial(in_residual_units, method)
+    return partial(dual_ascent, method) if dual_visits(objective) else method
 
 
 def _shifted(weights: np.ndarray, by: np.ndarray) -> np.ndarray:

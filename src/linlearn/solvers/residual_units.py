@@ -3,7 +3,6 @@
 So y is measured in units of the residuals' scale, and each output is solved by itself.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +13,10 @@ from ..objective import Evaluation, Objective
 from ..robust_losses import ABSOLUTE, HUBER_DEVIATIONS, huber, huber_scale
 from ..scorer import all_scores
 from .costs import newton_cost
-from .iterates import Iterates, Point, last_iterate
+from .iterates import Iterates, Method, Point, last_iterate
 from .newton import newton
 from .rounding import rounded
 from .smooth import minimise_smooth
-
-Method = Callable[[Objective, Point, ColumnStatistics, float], Iterates]
 
 ATTEMPTS, OTHER_SCALE = 3, 3.0  # a solver that stalls tries again if the scale has changed so much
 FINEST = 1e-6  # of the targets' scale: where a fit is exact, the residuals' own would be zero

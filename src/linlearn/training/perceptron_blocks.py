@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of
-from ..core.sparse import is_sparse, stored
-from ..core.vectors import CompressedRows
+from ..core.sparse import stored
+from ..core.vectors import CompressedRows, for_loops, is_ready_for_loops
 from ..losses import Array
 from ..objective import Objective
 
 PER_CALL = 30_000_000  # products; compiled code cannot hear Ctrl-C, so it returns this often
 ROWS_PER_CALL = 2**16  # the most, so that what is noted for each row takes little memory
 CONVERTED = 4 * BLOCK_SIZE  # numbers in a block that must be copied: 3 MB
-COMPILED_TYPES = (np.uint8, np.float32, np.float64)  # others are converted to the last
 
 
 class Block(NamedTuple):
@@ -28,8 +27,8 @@ def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
     """The function that cuts an order of rows into blocks, converting them if it must."""
     n, classes = data.targets.shape
     d = stored(data.X) // n or 1
-    as_it_is = is_sparse(data.X) or (data.X.flags.c_contiguous and data.X.dtype in COMPILED_TYPES)
-    whole = converted(data, slice(None)) if as_it_is or n * d <= BLOCK_SIZE else None
+    at_once = is_ready_for_loops(data.X) or n * d <= BLOCK_SIZE
+    whole = converted(data, slice(None)) if at_once else None
     size = PER_CALL // classes if whole else CONVERTED
     parts = row_blocks(n, d, min(size, ROWS_PER_CALL * d))
     in_turn = np.arange(parts[0].stop, dtype=np.uintp)
@@ -50,15 +49,4 @@ def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
 
 def converted(data: Objective, rows: Any) -> tuple[Any, Array]:
     """Some rows of X and their signs, in the layout and the types that are compiled for."""
-    X, signs = rows_of(data.X, rows), np.ascontiguousarray(data.targets[rows].T)
-    if is_sparse(X):
-        places = (a.view(f"u{a.itemsize}") for a in (X.csr.indptr, X.csr.indices))
-        return CompressedRows(*map(_read_only, (*places, X.csr.data))), signs
-    return _read_only(X, X.dtype if X.dtype in COMPILED_TYPES else np.float64), signs
-
-
-def _read_only(values: Array, dtype: Any = None) -> Array:
-    """One compiled version then serves memory maps too."""
-    view = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
-    return view
+    return for_loops(rows_of(data.X, rows)), np.ascontiguousarray(data.targets[rows].T)
