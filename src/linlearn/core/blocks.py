@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .sparse import is_sparse, stored
+from .sparse import SPARSE_BLOCK, is_sparse, stored
 from .threads import core_count, in_threads, with_one_blas_thread
 
 BLOCK_SIZE = 96 * 1024  # numbers: 768 kB of float64
 WORTH_THREADS = 8  # blocks; fewer are done before a thread has started
 FEWEST_ROWS = 16  # in a block; with fewer, reading the weights costs as much as reading the rows
 LONGEST_RUN = 16  # blocks that a thread takes at once; few, so that Ctrl-C is soon heard
-SPARSE_BLOCK = 6  # numbers for each column, at least; a block costs a pass over the weights
 
 
 def row_blocks(n_rows: int, width: int, size: int = BLOCK_SIZE) -> list[slice]:

@@ -10,6 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from .threads import core_count, in_threads
+
+SPARSE_BLOCK = 6  # numbers for each column, at least; a block costs a pass over the weights
+WORTH_HALVING = 300_000  # numbers; a product with fewer takes no longer than starting a thread
+
 
 class SparseRows:
     """SciPy's CSR array, in float64 and with one entry at most for each cell."""
@@ -44,7 +49,25 @@ class SparseRows:
         if function is not np.dot:
             return NotImplemented
         left, right = arguments
-        return self.csr @ right if left is self else (self._transposed @ left.T).T
+        results: list[np.ndarray] = []
+        if left is self:
+            right = np.ascontiguousarray(right)  # or SciPy would copy it for each half
+            self._by_halves(lambda half, rows: half.csr @ right, results.append)
+            return np.concatenate(results) if results[1:] else results[0]
+        self._by_halves(lambda half, rows: half._transposed @ left.T[rows], results.append)
+        return sum(results[1:], results[0]).T
+
+    def _by_halves(self, product: Callable[[Any, slice], Any], collect: Any) -> None:
+        """SciPy's products use one core, so a large matrix gives half of its rows to another."""
+        if len(self.csr.data) < max(WORTH_HALVING, 2 * SPARSE_BLOCK * self.shape[1]):
+            collect(product(self, slice(None)))
+        else:
+            in_threads(self._halves, lambda half: product(*half), collect, core_count())
+
+    @cached_property
+    def _halves(self) -> list[tuple["SparseRows", slice]]:
+        middle = int(np.searchsorted(self.csr.indptr, self.csr.indptr[-1] // 2))
+        return [(self[rows], rows) for rows in (slice(middle), slice(middle, None))]
 
     @cached_property
     def _transposed(self) -> Any:

@@ -65,7 +65,10 @@ def _about_zero(csr: Any) -> tuple[np.ndarray, np.ndarray]:
     """The spread and the share of sparse columns, if their medians are zero."""
     columns, distances = csr.indices[csr.data != 0], np.abs(csr.data[csr.data != 0])
     counts, spread = np.bincount(columns, minlength=csr.shape[1]), np.zeros(csr.shape[1])
-    ordered, filled = distances[np.lexsort((distances, columns))], counts > 0
+    # By column and then by distance. Two plain sorts take a fifth of the time of `np.lexsort`.
+    rising, size = np.argsort(distances), len(distances)
+    keys = np.sort(columns[rising].astype(np.int64) * size + np.arange(size))
+    ordered, filled = distances[rising][keys % max(size, 1)], counts > 0
     ends = (2 * np.cumsum(counts) - counts - 1)[filled]  # a column's first place plus its last
     spread[filled] = (ordered[ends // 2] + ordered[(ends + 1) // 2]) / 2
     return spread, counts / csr.shape[0]

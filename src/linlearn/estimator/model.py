@@ -96,7 +96,8 @@ class Model(Conventions):
         earlier = vars(self).copy()
         try:
             while True:
-                step = next(run)
+                # Sparse products use our own threads, beside which those of BLAS would only spin.
+                step = with_one_blas_thread(run.__next__) if is_sparse(objective.X) else next(run)
                 step.template = scorer
                 self.scorer_, self.history_, self._state = step.scorer, history, State()
                 yield step

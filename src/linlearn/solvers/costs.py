@@ -39,8 +39,6 @@ RUNS_SO_FAR = 3  # a run is at least one in this many of the passes made, so res
 # Whitening may cost this many passes at the start, and this many more for each pass made since.
 AT_THE_START, FOR_EACH_PASS = 12, 6
 PRODUCTS_SAVED = 10  # by whitening, in one step of Newton's method on sparse X
-LBFGS_NUMBERS = 35  # that it holds for each weight; they must not outweigh a sparse X
-SPARSE_LBFGS = 40  # passes on sparse X that is too wide to whiten; counts of words need about 20
 MANY_FEATURES = 100  # beyond this, each class's Hessian is worth a thread of its own
 FEW_ROWS = 0.7  # for each feature; below this, a square of the rows is the quicker to factor
 # The rows from which a Hessian is estimated: fewer are too noisy, and more would not help. Between
@@ -185,10 +183,6 @@ def newton_cost(objective: Objective) -> float:
 
 def lbfgs_budget(objective: Objective) -> float:
     """The passes that L-BFGS may make before Newton's method takes over."""
-    if is_hessian_free(objective):
-        weights = objective.X.shape[1] * objective.targets.shape[1]
-        is_light = LBFGS_NUMBERS * weights <= stored(objective.X)
-        return SPARSE_LBFGS * (is_light and not whitens_products(objective))
     share = LBFGS_SHARE_IF_SVM if objective.loss.has_support_vectors else LBFGS_SHARE
     return share * newton_cost(objective)
 
@@ -198,8 +192,6 @@ def next_lbfgs_run(objective: Objective, passes: int) -> tuple[int, int]:
 
     The longer a fit has taken, the longer it is likely to go on, and the more a matrix will save.
     """
-    if is_hessian_free(objective):  # no matrix will come, so a restart would only lose the memory
-        return 0, SPARSE_LBFGS
     outputs = objective.targets.shape[1]
     cost = whitening_cost(objective)
     budget = lbfgs_budget(objective)

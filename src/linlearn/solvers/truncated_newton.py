@@ -12,9 +12,12 @@ from .hessians import curvatures
 from .redundancy import balanced
 from .whitening import whiten
 
+# Scaling by the Hessian's diagonal would spread out the many directions in which only the penalty
+# curves. So the loss's part counts for this much (Hsia, Chiang and Lin, 2018).
+SHARE_OF_DIAGONAL = 0.03
 MAX_PRODUCTS = 500  # for one step; the next goes on from wherever they end
 # The share of the gradient that a step may leave unsolved. It shrinks with the gradient.
-LOOSEST, TIGHTEST = 0.3, 1e-3
+LOOSEST, TIGHTEST = 0.15, 1e-3
 WORTH_A_COPY = 0.7  # if a smaller share of the rows has curvature, as for an SVM, the rest are left
 
 
@@ -37,7 +40,7 @@ def truncated_move(
     if free is None and whitens_products(objective):
         T = whiten(objective, weights, stats, len(weights)).T
     else:
-        T = (curvature.mean(axis=0)[:, None] + ridge) ** -0.5
+        T = (SHARE_OF_DIAGONAL * curvature.mean(axis=0)[:, None] + ridge) ** -0.5
         T = T if free is None else T * free
     if 0 < (curved := curvature.any(axis=1)).mean() < WORTH_A_COPY:
         objective, curvature = objective.subset(np.flatnonzero(curved)), curvature[curved]

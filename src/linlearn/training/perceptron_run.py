@@ -21,6 +21,7 @@ from .step import Step
 Rule = Callable[[float, float], float]
 
 WORTH_THREADS = 7_500_000  # products, which take about a millisecond
+SPARSE_COST = 4  # of a product, whose weight must be looked up
 # A check of the pocket is a pass over X. An epoch gets this many products for them, and at least
 # this many checks, if one visit in eight is an update.
 POCKET_WORK, POCKET_CHECKS, VISITS_PER_UPDATE = 20_000_000, 8, 8
@@ -45,7 +46,9 @@ class PerceptronRun:
     def __init__(self, visit: Any, rule: Rule, data: Objective, state: PerceptronState) -> None:
         self.rule_name, self.data, self.state = name_of(rule), data, state
         self.epochs = self.updates = self.updates_in_epoch = self.mistakes = 0
-        self.row_length = 1 + stored(data.X) // len(data.X)
+        self.row_cost = (1 + stored(data.X) // len(data.X)) * (
+            SPARSE_COST if is_sparse(data.X) else 1
+        )
         self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 1 + LOSS))
         if is_sparse(data.X):
             visit = calling(
@@ -111,7 +114,7 @@ class PerceptronRun:
     def _visit(self, block: Block, order: Array, max_updates: int) -> Counts:
         """Visit these rows of the block, up to the next pause."""
         classes = len(self.state.weights)
-        large = classes > 1 and len(order) * classes * self.row_length > WORTH_THREADS
+        large = classes > 1 and len(order) * classes * self.row_cost > WORTH_THREADS
         if not (large and self.is_compiled and max_updates > len(order)):
             marks = _unmarked(len(order))
             return self._call(slice(None), block, order, marks, self.notes, max_updates)
