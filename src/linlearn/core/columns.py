@@ -134,9 +134,14 @@ def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnSt
     return ColumnStatistics(count, mean, variance, spread, share, outliers)
 
 
+def are_pixels(X: np.ndarray, sample_weight: Any) -> bool:
+    """Whether X is many columns of bytes, whose products float32 can add up exactly."""
+    return X.dtype.itemsize == 1 and X.shape[1] >= WIDE_PIXELS and sample_weight is None
+
+
 def mean_and_variance(X: np.ndarray, sample_weight: Any = None) -> tuple[np.ndarray, np.ndarray]:
     # Differences from a real row stay small however far the data is from zero.
-    pixels = X.dtype.itemsize == 1 and X.shape[1] >= WIDE_PIXELS and sample_weight is None
+    pixels = are_pixels(X, sample_weight)
     dtype = np.float32 if pixels else np.float64
     origin = X[0 if sample_weight is None else sample_weight.argmax()].astype(dtype)
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import BLOCK_SIZE, as_floats, row_blocks, sum_over
+from .columns import EXACT_ROWS, are_pixels
 from .finite import non_finite_error, require_finite
 from .sparse import dense, is_sparse
 from .threads import factoring
@@ -124,6 +125,8 @@ def _from_products(
             (x_shift**2 > FAR_FROM_ZERO**2 * ((sample - x_shift) ** 2).mean(axis=0)).any()
         )
 
+    pixels = are_pixels(X, sample_weight) and not shifted
+
     def weighted(values: np.ndarray, rows: slice) -> np.ndarray:
         """Times the root of each row's weight, so that their products get the weight itself."""
         return values if sample_weight is None else values * np.sqrt(sample_weight[rows, None])
@@ -137,7 +140,7 @@ def _from_products(
             x = weighted(x.csr, rows)
             return (x.T @ x).toarray(), y @ x, np.dot(y, y.T)
         x = weighted(x, rows)
-        return np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
+        return _square_of_bytes(X[rows]) if pixels else np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
 
     xx, yx, yy = sum_over(blocks, products)
     if not np.isfinite(xx.trace() + yy.trace()):
@@ -163,7 +166,16 @@ def _from_products(
 
         return sum_over(blocks, measure)
 
-    return mean, factoring(gram, lambda: triangle(_square_root(gram, products_along))) * scale
+    return mean, factoring(gram, lambda: _square_root(gram, products_along)) * scale
+
+
+def _square_of_bytes(X: np.ndarray) -> np.ndarray:
+    """XᵀX in float32, at twice the speed, from so few rows at a time that it is exact."""
+    total = np.zeros((X.shape[1], X.shape[1]))
+    for rows in row_blocks(len(X), 1, EXACT_ROWS):
+        x = X[rows].astype(np.float32)
+        total += np.dot(x.T, x)
+    return total
 
 
 def _evenly_spaced(n: int, sample_weight: np.ndarray | None) -> slice | np.ndarray:

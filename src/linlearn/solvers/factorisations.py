@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack, qr, solve_triangular
+from scipy.linalg import lapack, qr
 
 from ..core.moments import triangle
 
@@ -45,16 +45,23 @@ def factor_collinear(
     """
     R, order = qr(X / noise, mode="r", pivoting=True, check_finite=False)
     rank = int(np.count_nonzero(np.abs(R.diagonal()) > 1.0))
-    kept = R[:rank, np.argsort(order)] * noise
-    inverse = solve_triangular(R[:rank, :rank], np.eye(rank), check_finite=False)
-    mixes = np.abs(inverse @ R[:rank, rank:])  # each dropped column, as a mix of the kept ones
+    inverse = lapack.dtrtri(R[:rank, :rank])[0] if rank else np.empty((0, 0))
+    mixes = inverse @ R[:rank, rank:]  # each dropped column, as a mix of the kept ones
     # A column takes part if its share in some mix is more than the noise could make it.
-    doubt = np.outer(np.linalg.norm(inverse, axis=1), 1 + mixes.sum(axis=0))
+    doubt = np.outer(np.linalg.norm(inverse, axis=1), 1 + np.abs(mixes).sum(axis=0))
     dependent = np.ones(len(noise), bool)
-    dependent[order[:rank]] = (mixes > doubt).any(axis=1)
+    dependent[order[:rank]] = (np.abs(mixes) > doubt).any(axis=1)
+    back = np.argsort(order)
+    if ridge:
+        kept = R[:rank, back] * noise
+        basis = qr(kept.T, mode="economic", check_finite=False)[0]
+        R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(rank)]))
+        return basis @ lapack.dtrtri(R)[0], dependent
     # "Shortest" is meant in the user's units, unless columns differ in scale by over a million.
     # Beyond that, length would be saved by giving large weights to the rounding of large columns.
-    units = np.ones_like(noise) if ridge else np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)
-    basis = qr((kept / units).T, mode="economic", check_finite=False)[0] / units[:, None]
-    R = triangle(np.vstack([kept @ basis, ridge**0.5 * np.eye(len(kept))]))
-    return basis @ lapack.dtrtri(R)[0], dependent
+    units = np.maximum(1.0, noise / noise.min() / WIDEST_SCALES)[:, None]
+    dropped, to_units = len(noise) - rank, units / noise[:, None]
+    root = np.vstack([inverse, np.zeros((dropped, rank))])[back] * to_units
+    # The shortest answer has no part along the directions that change no score.
+    idle = np.linalg.qr(np.vstack([-mixes, np.eye(dropped)])[back] * to_units)[0]
+    return (root - idle @ (idle.T @ root)) / units, dependent

@@ -144,7 +144,8 @@ class LeastSquares:
             ridge, unit = 1.0, ridge[varies] ** -0.5
             X, noise = X * unit, noise * unit
 
-        is_wide, may_be_regular = len(self.X) < len(noise), len(X) >= len(noise)
+        rows = len(X) if ridge else np.count_nonzero((np.abs(X) > noise).any(axis=1))
+        is_wide, may_be_regular = len(self.X) < len(noise), rows >= len(noise)
         if is_wide and (solve := factoring(X, lambda: factor_wide(X, ridge))):
 
             def in_all_columns(G: np.ndarray) -> np.ndarray:
