@@ -15,10 +15,14 @@ ROWS = CLEAN.split("\n", 1)[1]
 X, Y = [[1200.5, 3], [-0.5, 4], [7, 5]], [10.25, 20, 30.5]
 
 
-@pytest.fixture
-def load(tmp_path):
+@pytest.fixture(params=["whole", "in parts"])
+def load(tmp_path, request, monkeypatch):
+    """Each text is also read as a long file would be, cut into parts for several cores."""
+
     def load(text, *args, **options):
         (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        if request.param == "in parts":
+            monkeypatch.setattr("linlearn.datasets.table_files.PART_SIZE", len(text) // 12 + 1)
         return ll.datasets.load_table(tmp_path / "t.csv", *args, **options)
 
     return load
@@ -255,6 +259,14 @@ def test_a_bad_cell_far_down_a_long_file(load):
     with pytest.raises(ValueError, match="line 300002, column 'b' has 'x'"):
         load(rows + "1;x\n")
     assert load(rows + "1;1.000,5\n").y[[0, -1]].tolist() == [2.125, 1000.5]
+
+
+@pytest.mark.parametrize("line", range(2, 14))
+def test_a_cell_too_many_is_refused_wherever_the_file_is_cut(load, line):
+    rows = [f"{k % 5},{k % 3}.5" for k in range(100)]
+    rows[80 + line] += ",9"
+    with pytest.raises(ValueError, match=f"line {82 + line} has more cells"):
+        load("\n".join(["a,b", *rows]))
 
 
 def test_infinity_is_named_when_it_is_fitted(load):

@@ -1,8 +1,8 @@
 """What the text in a table's cells means."""
 
 import csv
-import io
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -40,11 +40,11 @@ def is_word(cell: str) -> bool:
     return cell not in GAPS and not is_number(cell)
 
 
-def decimal_mark(body: bytes, sep: str) -> str:
+def decimal_mark(text: bytes, lines: Iterable[bytes], sep: str) -> str:
     """1,5 and 1,234.5 show the mark. 1,234 does not, and nor does 1.234 unless commas separate."""
     votes, doubtful = list[str](), ""
-    has_marks = b"." in body or (b'"' if sep == "," else b",") in body
-    rows = split(io.BytesIO(body), sep) if has_marks else []
+    has_marks = b"." in text or (b'"' if sep == "," else b",") in text
+    rows = split(lines, sep) if has_marks else []
     for cell in (cell for row in rows for cell in row if "." in cell or "," in cell):
         marks = [mark for mark in ".," if to_number(cell, mark) is not None]
         if len(marks) == 2 and (sep != "," or "," in cell):

@@ -48,15 +48,18 @@ def ids(frame: Any, names: list[str], xs: list[int], categories: list[int]) -> l
 
 def refuse_a_doubtful_target(frame: Any, first_name: str) -> None:
     """The last column is only a guess, and some files, such as MNIST's, have the label first."""
-    first, last = frame[0].nunique(), (y := frame.iloc[:, -1]).nunique()
-    are_labels = first_name.lower() in ("0", "label", "class", "target") and first <= SHORT < last
-    if len(y) > SHORT and (last == 1 or (are_labels and _is_whole(y))):
-        found = f"its first column has {first} different values, and its last has {last}"
+    x, y = frame[0], frame.iloc[:, -1]
+    may_be_labels = first_name.lower() in ("0", "label", "class", "target") and _is_whole(y)
+    are_labels = may_be_labels and x.nunique() <= SHORT < y.nunique()
+    if len(y) > SHORT and (are_labels or (y == y.iloc[0]).all()):
+        found = (
+            f"its first column has {x.nunique()} different values, and its last has {y.nunique()}"
+        )
         raise ValueError(f"{found}. Say which to predict with target=0, target=-1 or a name")
 
 
 def _is_whole(column: Any) -> bool:
-    return column.dtype.kind in "iuf" and (column % 1 == 0).all()
+    return column.dtype.kind in "iuf" and (np.isfinite(column) & (column == column.round())).all()
 
 
 def _counts(column: Any) -> bool:

@@ -15,11 +15,11 @@ from . import selection
 from .cells import GAPS, decimal_mark, typed
 from .dataset import Dataset
 from .layout import find_layout
-from .table_files import read_rows, read_table
+from .table_files import lines_from, read_rows, read_table
 
 HEAD_LINES, HEAD_SIZE = 80, 2**20  # the layout is judged from no more of the file than this
 NO_TARGET, DROPPED, INDEX = "Its target is missing.", "It has a gap.", selection.IS_AN_INDEX
-QUOTED = re.compile(r'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
+QUOTED = re.compile(rb'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
 Columns = str | int | Sequence[str | int]
 
 
@@ -57,13 +57,12 @@ def load_table(
     wanted = {plain_name(c) for each in asked for c in each if isinstance(c, str)}
     try:
         text, sep, noted = read_table(Path(path).expanduser(), encoding, sep)
-        if any(line.count('"') % 2 for line in text[:HEAD_SIZE].split("\n")[:HEAD_LINES]):
-            text = QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text)  # a row on each line
-        layout = find_layout(text[:HEAD_SIZE].split("\n")[:HEAD_LINES], wanted, sep, header)
-        body = "".join(text.split("\n", layout.start)[layout.start :]).encode()
+        if any(line.count('"') % 2 for line in _head(text)):
+            text = QUOTED.sub(lambda cell: cell[0].replace(b"\n", b" "), text)  # a row on each line
+        layout = find_layout(_head(text), wanted, sep, header)
         gaps = GAPS if missing is None else {"", *map(str, _listed(missing))}
-        decimal = decimal or decimal_mark(body, layout.sep)
-        frame = read_rows(body, layout, decimal, gaps)
+        decimal = decimal or decimal_mark(text, lines_from(text, layout.start), layout.sep)
+        frame = read_rows(text, layout, decimal, gaps)
         lost = selection.closing_lines(frame)
         frame, names, indexes = selection.named(frame[: -len(lost) or None], layout.names, wanted)
         ys, xs, levels = ([selection.position(c, names) for c in each] for each in asked)
@@ -90,13 +89,18 @@ def load_table(
     frame = frame.astype(dict.fromkeys(set(levels) - set(ys), "category")).reset_index(drop=True)
     x_names, y_names = ([names[j] for j in js] if layout.names else None for js in (xs, ys))
     X, y = frame[xs].set_axis(x_names or range(len(xs)), axis=1), frame[ys].to_numpy(copy=True)
-    if y.dtype.kind == "f" and (np.abs(y) < 2**53).all() and (y % 1 == 0).all():
+    if y.dtype.kind == "f" and (np.abs(y) < 2**53).all() and (y == y.round()).all():
         y = y.astype(np.int64)  # a gap or a blank row makes pandas read whole numbers as floats
     elif y.dtype == object:  # UCI's files with no header may end every row with a full stop
         y = np.char.rstrip(y.astype(str), "" if x_names else ".")
     y = y[:, 0] if target is ... or np.isscalar(target) else y if ys else None
     y = tagged(y, tuple(y_names)) if y_names and y is not None else y
     return Dataset(X, y, x_names, y_names, skipped=noted | layout.skipped | skipped)
+
+
+def _head(text: bytes) -> list[str]:
+    lines = text[:HEAD_SIZE].split(b"\n", HEAD_LINES)[:HEAD_LINES]
+    return [line.decode(errors="ignore") for line in lines]  # the cut may fall inside a letter
 
 
 def _listed(chosen: Any) -> list[Any]:
