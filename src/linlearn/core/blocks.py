@@ -13,6 +13,7 @@ from .sparse import SPARSE_BLOCK, is_sparse, stored
 from .threads import core_count, in_threads, with_one_blas_thread
 
 BLOCK_SIZE = 96 * 1024  # numbers: 768 kB of float64
+MAX_COPY = 4_000_000  # numbers in an X that may be copied whole: 32 MB
 WORTH_THREADS = 8  # blocks; fewer are done before a thread has started
 FEWEST_ROWS = 16  # in a block; with fewer, reading the weights costs as much as reading the rows
 LONGEST_RUN = 16  # blocks that a thread takes at once; few, so that Ctrl-C is soon heard

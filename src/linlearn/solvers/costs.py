@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.blocks import BLOCK_SIZE, row_blocks
+from ..core.blocks import BLOCK_SIZE, MAX_COPY, row_blocks
 from ..core.columns import ColumnStatistics
 from ..core.moments import MAX_RANK
 from ..core.scores import WORTH_FLOAT32
@@ -18,7 +18,6 @@ from ..penalties import of_features
 
 # Memory, in numbers.
 MAX_SIZE = 20_000_000  # in the matrices that are held at once: 160 MB
-MAX_COPY = 4_000_000  # in an X that may be copied whole: 32 MB
 ROWS_PER_SQUARE = 4  # in a block, for each row of the square that it adds to a total
 PRODUCT_BLOCK = 2**20  # in a block that is multiplied by itself, which BLAS does best in bulk
 
@@ -99,9 +98,9 @@ def _fits_float32(X: np.ndarray, stats: ColumnStatistics) -> bool:
     )
 
 
-def square_blocks(n_rows: int, width: int) -> list[slice]:
+def square_blocks(n_rows: int, width: int, side: int) -> list[slice]:
     """Blocks to multiply by themselves. Each adds a whole square to a total, so it must be tall."""
-    return row_blocks(n_rows, width, min(max(BLOCK_SIZE, ROWS_PER_SQUARE * width**2), MAX_COPY))
+    return row_blocks(n_rows, width, min(max(BLOCK_SIZE, ROWS_PER_SQUARE * side * width), MAX_COPY))
 
 
 def is_small(objective: Objective) -> bool:

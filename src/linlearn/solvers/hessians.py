@@ -81,14 +81,14 @@ class Hessian:
 
     def root(self) -> np.ndarray:
         """The triangle R with RᵀR = H."""
-        dtype = self.objective.dtype
+        dtype, side = self.objective.dtype, len(self.ridge)
 
         def square(part: slice) -> tuple[np.ndarray]:
             Z = self._centred(part, dtype)
             return (np.dot(Z.T, Z),)
 
-        blocks = square_blocks(len(self.rows), len(self.ridge))
-        (H,) = sum_over(blocks, square, heavy=len(self.ridge) > MANY_FEATURES or None)
+        blocks = square_blocks(len(self.rows), side, side)
+        (H,) = sum_over(blocks, square, heavy=side > MANY_FEATURES or None)
         H *= (unit := self.stats.row_unit.astype(dtype))  # cheaper here than on every row
         H *= unit[:, None]
         diagonal = (H.diagonal() + self.ridge) * (1 + DIAGONAL_ROUNDING * np.finfo(dtype).eps)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..core.blocks import MAX_COPY
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.finite import non_finite_error
 from ..core.sparse import dense
@@ -21,7 +22,7 @@ from ..training.stopping import (
     short_of_the_optimum,
 )
 from .corners import minimise_with_corner
-from .costs import MAX_COPY, dual_visits, is_wide, product_type
+from .costs import dual_visits, is_wide, product_type
 from .dual_ascent import dual_ascent
 from .evidence import PROVEN
 from .iterates import Iterates, Method, Point

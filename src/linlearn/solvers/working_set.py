@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..core.blocks import BLOCK_SIZE, row_blocks, sum_over
+from ..core.blocks import sum_over
 from ..core.columns import ColumnStatistics
 from ..core.sparse import is_sparse, stored
 from ..losses import Array
 from ..objective import Evaluation, Objective, weighted
 from ..scorer import linear_scores
-from .costs import MAX_COPY
+from .costs import square_blocks
 from .hessians import between_classes
 
 # The zeros in a working set: so many, and this share of the number of weights in use.
 FEWEST_CANDIDATES, GROWTH = 100, 0.25
 SPARE = 0.1  # a share more, of those that are nearly ready to leave zero
-ROWS_PER_SQUARE = 4  # in a block, for each row of the square that it adds to a total
 
 
 def working_set(
@@ -75,8 +74,7 @@ def hessian_of_some(
     n, width = len(objective.X), len(columns)
     if is_sparse(objective.X) and not coupling:
         width = stored(objective.X) // n
-    size = min(max(BLOCK_SIZE, ROWS_PER_SQUARE * len(columns) * width), MAX_COPY)
-    blocks = row_blocks(n, width, size)
+    blocks = square_blocks(n, width, len(columns))
     return sum_over(blocks, part)[0][-len(columns) :, -len(columns) :] / n  # b may be left out
 
 

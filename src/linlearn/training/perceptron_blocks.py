@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.blocks import BLOCK_SIZE, row_blocks, rows_of
+from ..core.blocks import BLOCK_SIZE, MAX_COPY, row_blocks, rows_of
 from ..core.sparse import stored
 from ..core.vectors import CompressedRows, for_loops, is_ready_for_loops
 from ..losses import Array
@@ -27,7 +27,7 @@ def block_maker(data: Objective) -> Callable[[Array | None], Iterator[Block]]:
     """The function that cuts an order of rows into blocks, converting them if it must."""
     n, classes = data.targets.shape
     d = stored(data.X) // n or 1
-    at_once = is_ready_for_loops(data.X) or n * d <= BLOCK_SIZE
+    at_once = is_ready_for_loops(data.X) or n * d <= MAX_COPY
     whole = converted(data, slice(None)) if at_once else None
     size = PER_CALL // classes if whole else CONVERTED
     parts = row_blocks(n, d, min(size, ROWS_PER_CALL * d))
