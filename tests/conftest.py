@@ -5,6 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import linlearn as ll
 
@@ -31,6 +32,20 @@ def mnist(data):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """A folder with the files that the docs speak of."""
+    monkeypatch.chdir(tmp_path)
+    for shade, name in enumerate(["photo", "photos/cat/1", "photos/cat/2", "photos/dog/1"]):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (40, 30), (60 * shade, 0, 0)).save(f"{name}.jpg")
+    (tmp_path / "sales.csv").write_text("TV,radio,sales\n0,0,3\n100,0,8\n0,10,5\n100,10,10\n")
+    (tmp_path / "costs.csv").write_text(
+        "id,age,smoker,cost\n71,20,yes,34\n23,30,no,9\n58,40,yes,38\n12,50,no,13\n94,,no,12\n"
+    )
+    return tmp_path
 
 
 @pytest.fixture(autouse=True)
