@@ -224,3 +224,12 @@ def test_ngs_food_trucks(data):
     table = np.loadtxt(data / "tables" / "ex1data1.txt", delimiter=",")
     model = ll.LinearRegression(learning_rate=0.005, epochs=1500).fit(table[:, :1], table[:, 1])
     assert model.scorer_.weights[0].round(4).tolist() == [-3.6303, 1.1664]
+
+
+def test_many_collinear_bytes_give_the_shortest_exact_answer(rng):
+    """Their products are added up in float32, which the extremes would soon overflow."""
+    X = rng.choice(np.array([0, 1, 254, 255], np.uint8), (2500, 260), p=[0.1, 0.1, 0.1, 0.7])
+    X[:, 0], X[:, 1], X[:, 2], X[:, 3] = 0, X[:, 5], 255 - X[:, 6], np.arange(2500) == 7
+    y = X @ rng.normal(size=260) + rng.normal(size=2500)
+    expected = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-10)[0]
+    assert_allclose(ll.LinearRegression().fit(X, y).coef_, expected, atol=1e-7)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import BLOCK_SIZE, as_floats, row_blocks, sum_over
-from .columns import EXACT_ROWS, are_pixels
+from .columns import are_pixels
 from .finite import non_finite_error, require_finite
 from .sparse import dense, is_sparse
 from .threads import factoring
@@ -21,6 +21,8 @@ SMALL = 8192  # numbers; up to here the data itself is factored, which keeps the
 LARGEST = 1e150  # the square of a larger value would overflow
 BLOCK_ROWS = 2048  # each block adds a whole square to the total, so wide blocks need many rows
 FEWEST_BLOCKS = 16  # but not so many rows that the cores have too few blocks to share
+# Bytes are multiplied in float32, at twice the speed. Less grey, so many add up with no rounding.
+GREY, BYTE_ROWS = 128, 1024
 SAMPLE_ROWS = 128  # enough to tell whether a column lies far from zero
 FAR_FROM_ZERO = 4  # deviations; nearer than this, products lose at most a digit
 ILL_CONDITIONED = 1e7  # Σ 1/eigenvalue of the correlations, beyond which half the digits are lost
@@ -48,7 +50,7 @@ def summarise(X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None = N
         )
     rounding = np.full(d, float(np.finfo(X.dtype).eps) if X.dtype == np.float32 else EPS)
     count = n if sample_weight is None else float(sample_weight.sum())
-    if n > d and X.size > SMALL:
+    if is_summed(X):
         return _moments(count, *_from_products(X, Y, sample_weight, count), rounding)
     table = np.concatenate([np.zeros((n, 1)), dense(X), Y], axis=1, dtype=np.float64)
     weight = np.ones(n) if sample_weight is None else sample_weight
@@ -74,6 +76,11 @@ def summarise(X: np.ndarray, Y: np.ndarray, sample_weight: np.ndarray | None = N
         values *= root
     table[0] = count**0.5 * np.append(1.0, mean)
     return Moments(count, mean, table, rounding)
+
+
+def is_summed(X: np.ndarray) -> bool:
+    """Whether the table is made from sums of products. Otherwise it holds the rows themselves."""
+    return len(X) > X.shape[1] and X.size > SMALL
 
 
 def merge(*parts: Moments) -> Moments:
@@ -125,7 +132,8 @@ def _from_products(
             (x_shift**2 > FAR_FROM_ZERO**2 * ((sample - x_shift) ** 2).mean(axis=0)).any()
         )
 
-    pixels = are_pixels(X, sample_weight) and not shifted
+    if pixels := X.dtype == np.uint8 and are_pixels(X, sample_weight) and not shifted:
+        blocks = row_blocks(n, 1, BYTE_ROWS)
 
     def weighted(values: np.ndarray, rows: slice) -> np.ndarray:
         """Times the root of each row's weight, so that their products get the weight itself."""
@@ -140,9 +148,12 @@ def _from_products(
             x = weighted(x.csr, rows)
             return (x.T @ x).toarray(), y @ x, np.dot(y, y.T)
         x = weighted(x, rows)
-        return _square_of_bytes(X[rows]) if pixels else np.dot(x.T, x), np.dot(y, x), np.dot(y, y.T)
+        square = np.subtract(X[rows], GREY, dtype=np.float32) if pixels else x
+        return np.dot(square.T, square).astype(float, copy=False), np.dot(y, x), np.dot(y, y.T)
 
     xx, yx, yy = sum_over(blocks, products)
+    if pixels:  # these are whole numbers, so the shift is undone exactly
+        xx += GREY * (yx[0] + yx[0, :, None] - n * GREY)
     if not np.isfinite(xx.trace() + yy.trace()):
         raise non_finite_error(X)
     offset = np.append(yx[0], yy[0, 1:]) / count
@@ -167,15 +178,6 @@ def _from_products(
         return sum_over(blocks, measure)
 
     return mean, factoring(gram, lambda: _square_root(gram, products_along)) * scale
-
-
-def _square_of_bytes(X: np.ndarray) -> np.ndarray:
-    """XᵀX in float32, at twice the speed, from so few rows at a time that it is exact."""
-    total = np.zeros((X.shape[1], X.shape[1]))
-    for rows in row_blocks(len(X), 1, EXACT_ROWS):
-        x = X[rows].astype(np.float32)
-        total += np.dot(x.T, x)
-    return total
 
 
 def _evenly_spaced(n: int, sample_weight: np.ndarray | None) -> slice | np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.moments import MAX_RANK, compact, merge, summarise
+from ..core.moments import MAX_RANK, compact, is_summed, merge, summarise
 from ..core.sparse import is_sparse
 from ..solvers.costs import epochs_worth_the_moments
 from ..solvers.least_squares import LeastSquares
@@ -38,9 +38,10 @@ def least_squares_so_far(task: Task) -> LeastSquares:
     moments = task.moments or summarise(X, task.objective.targets, task.sample_weight)
     moments = merge(earlier, moments) if earlier else moments
     if task.partial or X.shape[1] <= MAX_KEPT_FEATURES:
-        task.state.moments, task.state.columns = compact(moments), None
         if earlier or task.moments:  # a merged table has more rows than it needs
-            moments = task.state.moments
+            moments = compact(moments)
+        task.state.moments = moments if is_summed(X) else compact(moments)
+        task.state.columns = None
     return LeastSquares(task.objective, moments)
 
 

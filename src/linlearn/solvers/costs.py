@@ -66,8 +66,8 @@ WORTH_COMPILING = 2000  # numbers in X; with fewer, the fit takes less time than
 WIDE_FEATURES, WIDE_SAMPLES = 200, 3000  # the fewest features, and the most samples, worth that
 
 # float32 keeps seven digits, so it needs means within this many deviations of zero, and scales
-# whose squares stay far from its limits.
-FLOAT32_OFFSET, FLOAT32_SCALE = 100, 1e9
+# whose squares stay far from its limits. Outliers must lie within the third number of deviations.
+FLOAT32_OFFSET, FLOAT32_SCALE, FLOAT32_FAR = 100, 1e9, 1000
 
 
 def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
@@ -77,17 +77,18 @@ def product_type(X: np.ndarray, stats: ColumnStatistics | None) -> type:
     return np.float32 if is_worth and is_safe else np.float64
 
 
-@np.errstate(over="ignore")  # an outlier may overflow, and then no step is found
 def in_float32(objective: Objective, stats: ColumnStatistics) -> Objective:
     """The objective for steps whose result will be checked in its own type; or else itself.
 
     Rounding X on the way in only pays where each value then meets several classes.
     """
-    X, outputs = objective.X, objective.targets.shape[1]
-    is_worth = objective.classifies and outputs > 1 and objective.loss.curvature
+    X, far, is_copied = objective.X, stats.has_outliers, objective.X.size <= MAX_COPY
+    is_worth = objective.classifies and objective.targets.shape[1] > 1 and objective.loss.curvature
     if not is_worth or objective.dtype is np.float32 or is_sparse(X) or not _fits_float32(X, stats):
         return objective
-    return replace(objective, X=X.astype(np.float32) if X.size <= MAX_COPY else X, dtype=np.float32)
+    if far.any() and not (is_copied and np.abs(X[:, far] * stats.unit[far]).max() < FLOAT32_FAR):
+        return objective
+    return replace(objective, X=X.astype(np.float32) if is_copied else X, dtype=np.float32)
 
 
 def _fits_float32(X: np.ndarray, stats: ColumnStatistics) -> bool:
