@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from conftest import noisy_classes
@@ -276,3 +278,17 @@ def test_one_streamed_pass_nears_the_full_fit(model):
     for rows in np.split(np.arange(10_000), [1, *range(200, 10_000, 200)]):
         streamed.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
     assert streamed.score(X, y) > model().fit(X, y).score(X, y) - 0.02
+
+
+@pytest.mark.parametrize("outlier", [0.0, 1e6, 1e60])
+def test_steps_in_float32_end_at_the_float64_optimum(outlier):
+    X, y = noisy_classes(1500, 40, 6)
+    X[0, 0] += outlier
+    problem = Problem("logistic", X, y, np.ones(1500), np.full(40, 1e-3))
+    model = ll.LogisticRegression(l2=1e-3)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert outlier or {step.rule for step in model.steps(X, y)} == {"L-BFGS"}
+        history = model.fit(X, y).history_
+    assert history.loss[-1] == pytest.approx(problem.of_model(model), rel=1e-11)
+    assert history.reason == "converged" or outlier > 1e6
+    assert history.reason != "converged" or history.loss[-1] <= problem.lowest(model) * (1 + 1e-6)

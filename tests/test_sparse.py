@@ -208,3 +208,15 @@ def test_text_is_classified_in_a_pipeline(kind):
     texts = ["a good film", "good fun", "so dull", "a dull film", "fun and good", "dull and bad"]
     pipeline = make_pipeline(CountVectorizer(), kind()).fit(texts, list("++--+-"))
     assert pipeline.predict(["good", "dull plot", "good good fun"]).tolist() == list("+-+")
+
+
+@pytest.mark.parametrize("kind", [ll.LogisticRegression, ll.LinearRegression])
+def test_products_by_halves_change_only_rounding(kind, monkeypatch):
+    X = sparse.random_array((2000, 1100), density=0.02, rng=0, format="csr")
+    y = (X @ np.random.default_rng(0).normal(size=(1100, 3))).argmax(axis=1)
+    monkeypatch.setattr("linlearn.core.sparse.WORTH_HALVING", 0)
+    model = kind(l2=0.01).fit(X, y)
+    scores = X.toarray() @ np.transpose(model.coef_) + model.intercept_
+    assert_allclose(model.scorer_.scores(X), scores.reshape(2000, -1), atol=1e-12)
+    monkeypatch.undo()
+    assert_allclose(model.coef_, kind(l2=0.01).fit(X, y).coef_, atol=1e-7)

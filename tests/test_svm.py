@@ -1,14 +1,19 @@
-"""The multiclass hinge, and support vectors."""
+"""The multiclass hinge, the dual, and support vectors."""
+
+import os
+import warnings
 
 import numpy as np
 import pytest
 from conftest import noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import Problem, awkward_columns, awkward_labels, default_l2
 from scipy import optimize, sparse
 from sklearn.datasets import load_iris
 from sklearn.svm import SVC
 
 import linlearn as ll
+from linlearn.solvers import costs
 
 
 def naive_loss(scores, y):
@@ -97,3 +102,71 @@ def test_only_a_hinge_that_saw_all_its_rows_has_support_vectors():
     X, y = noisy_classes(50, 2, 2)
     assert not hasattr(ll.LogisticRegression().fit(X, y), "support_")
     assert not hasattr(ll.LinearSVM().fit(X, y).partial_fit(X[:9], y[:9]), "support_")
+
+
+BY_THE_DUAL = "coordinate ascent on the dual"
+
+
+def rules(model, X, y, **options):
+    return {step.rule for step in model.steps(X, y, **options)}
+
+
+def words(classes, n=300, d=3000):
+    X = sparse.random_array((n, d), density=0.01, rng=classes, format="lil")
+    X[:5] = 0  # empty documents
+    return X.tocsr(), (X @ np.random.default_rng(0).normal(size=(d, classes))).argmax(axis=1)
+
+
+@pytest.mark.parametrize("kind", ["float64", "uint8", "by columns", "sparse"])
+def test_the_dual_finds_libsvms_weights(kind):
+    X, y = words(2) if kind == "sparse" else noisy_classes(300, 12, 2)
+    if kind != "sparse":
+        X = np.clip(30 * (X - X.mean(axis=0)) / X.std(axis=0) + 128, 0, 255).round()
+        X = np.asfortranarray(X) if kind == "by columns" else X.astype(kind)
+    weight, l2 = np.arange(300) % 3, 0.01 if kind == "sparse" else 10.0
+    model = ll.LinearSVM("hinge", l2=l2, tol=1e-10)
+    assert rules(model, X, y, sample_weight=weight) == {BY_THE_DUAL}
+    rows, kept = X.toarray() if kind == "sparse" else X, weight > 0
+    theirs = SVC(kernel="linear", C=1 / (l2 * 300), tol=1e-9)
+    theirs.fit(rows[kept], y[kept], weight[kept])
+    assert_allclose(model.decision_function(X), theirs.decision_function(rows), atol=1e-3)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "multiclass_hinge"])
+def test_the_dual_and_newtons_method_reach_one_optimum(loss, fit_intercept, monkeypatch):
+    X, y = words(3, 120, 2000)
+    model = ll.LinearSVM(loss, l2=0.01, fit_intercept=fit_intercept, class_weight={0: 2})
+    assert rules(model, X, y) == {BY_THE_DUAL} and model.intercept_.any() == fit_intercept
+    by_the_dual = model.history_.optimum
+    monkeypatch.setattr(costs, "WORTH_COMPILING", np.inf)
+    assert BY_THE_DUAL not in rules(model, X, y)
+    assert by_the_dual == pytest.approx(model.history_.optimum, rel=1e-6)
+
+
+def test_a_dual_that_runs_out_of_visits_hands_over(monkeypatch):
+    X, y = noisy_classes(300, 12, 2)
+    model = ll.LinearSVM("hinge")
+    optimum = model.fit(X, y).history_.optimum
+    monkeypatch.setattr(costs, "ROUND_PRODUCTS", 50_000)  # so rounds also stop halfway
+    assert rules(model, X, y) == {BY_THE_DUAL}
+    assert model.history_.optimum == pytest.approx(optimum, rel=1e-6)
+    monkeypatch.setattr(costs, "DUAL_EPOCHS", 5)
+    assert rules(model, X, y) > {BY_THE_DUAL}
+    assert model.history_.optimum == pytest.approx(optimum, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 25))))
+def test_what_the_dual_calls_converged_is_the_optimum_of_an_awkward_problem(seed, monkeypatch):
+    monkeypatch.setattr(costs, "WORTH_COMPILING", 0)
+    rng = np.random.default_rng(seed)
+    X, Z = awkward_columns(rng, 50, rng.choice([2, 6, 20]))
+    y, weight = awkward_labels(rng, Z, rng.choice([2, 3])), rng.integers(1, 4, 50).astype(float)
+    l2 = default_l2(X, weight) if seed % 2 else np.full(X.shape[1], 10 ** rng.uniform(-5, 0))
+    model = ll.LinearSVM("hinge", l2="auto" if seed % 2 else l2[0])
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model.fit(X, y, sample_weight=weight)
+    problem = Problem("hinge", X, y, weight, l2)
+    ours = problem.of_model(model)
+    assert model.history_.loss[-1] == pytest.approx(ours, rel=1e-4, abs=1e-9)
+    assert model.history_.reason != "converged" or ours <= problem.lowest() * (1 + 1e-4) + 1e-9
