@@ -5,7 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 from hypothesis import settings
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import linlearn as ll
 
@@ -62,3 +62,11 @@ def noisy_classes(n, d, classes, seed=0):
     Z = rng.normal(size=(n, d))
     y = (Z @ rng.normal(size=(d, classes)) * 2 / d**0.5 + rng.gumbel(size=(n, classes))).argmax(1)
     return Z * np.geomspace(0.1, 50, d) + rng.normal(size=d) * 5, y
+
+
+def frames_of(path):
+    """A GIF's pictures. The last must differ from the first."""
+    with Image.open(path) as gif:
+        frames = [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
+    assert (frames[0] != frames[-1]).any()
+    return frames

@@ -4,10 +4,17 @@ import re
 import runpy
 import sys
 
+import cv2
 import nbformat
+import numpy as np
 import pytest
-from conftest import ROOT
+import statsmodels.api as sm
+from conftest import ROOT, frames_of
 from nbclient import NotebookClient
+from PIL import Image
+from sklearn import datasets, linear_model
+
+import linlearn as ll
 
 FIGURES = {
     "tour": "scorer.png perceptron-digits.png crops.png",
@@ -49,12 +56,161 @@ def example(desk, monkeypatch, capsys):
     return run
 
 
+def numbers(printed, pattern):
+    """What stands at each # of the pattern, at its first place in the output."""
+    number = r" *([-+] ?[\d.,]*\d|[\d.,]*\d(?:e-\d+)?)"
+    found = re.search(re.escape(pattern).replace(r"\#", number), printed.replace("−", "-"))
+    assert found, f"{pattern!r} is not in:\n{printed}"
+    return [float(re.sub("[ ,]", "", each)) for each in found.groups()]
+
+
+def photo(name):
+    path = next(path for path in datasets.load_sample_images().filenames if name in path)
+    return cv2.resize(cv2.imread(path), (32, 32)).ravel()
+
+
+def diabetes():
+    return datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+
+
+# What each example must print. Numbers are worked out again without linlearn, or come from the
+# published lesson. Where a number is the result of a whole experiment, its lesson must hold.
+
+
+def score_picture(printed):
+    draws = np.random.RandomState(1)
+    scores = draws.randn(3, 3072) @ photo("flower") + draws.randn(3)
+    assert numbers(printed, "dog:#\n    cat:#\n  panda:#") == pytest.approx(scores, abs=0.006)
+    assert f"The highest wins: {['dog', 'cat', 'panda'][scores.argmax()]}." in printed
+
+
+def perceptron_digits(printed):
+    (updates,) = numbers(printed, "had no mistake, after # updates")
+    assert printed.count(" was wrong, in epoch") == updates > 1
+    assert "update 1: picture 0 was wrong" in printed  # zero weights get every sample wrong
+    right, unseen = numbers(printed, "it gets # of # right")
+    assert right >= 0.98 * unseen
+
+
+def crop_yields(printed):
+    for published in ("loss = 81784.99", "loss now = 43232.02", "learning_rate < 4.75e-05"):
+        assert published in printed
+    assert "After 101 epochs the loss is 15,452.19; the optimum is 34.28445." in printed
+    assert "the loss is 34.28445; the optimum is 34.28445." in printed
+
+
+def tour(printed):
+    for lesson in (score_picture, perceptron_digits, crop_yields):
+        lesson(printed)
+
+
+def pictures_as_vectors(printed):
+    assert numbers(printed, "blue, green and red [#,#,#]") == photo("china")[:3].tolist()
+
+
+def handwriting(printed):
+    assert "The perceptron reads a 0." in printed
+
+
+def no_line(printed):
+    assert numbers(printed, "'last': #%") < numbers(printed, "'pocket': #%")
+    assert numbers(printed, "the pocket's line: #%")[0] < 80 and "x1²: 100% right" in printed
+
+
+def learning_rate(printed):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 4, 40)
+    line = np.polyfit(x, 2 * x + 3 + rng.normal(size=40), 1)
+    assert numbers(printed, "y = #·x0 #") == pytest.approx(line, rel=1e-3)
+
+
+def softmax_and_svm(printed):
+    assert min(numbers(printed, "SVM(): #%") + numbers(printed, "Regression(): #%")) > 95
+    chances = np.fromstring(re.search(r"digit: \[(.*)\]", printed)[1], sep=" ")
+    assert len(chances) == 10 and chances.sum() == pytest.approx(1, abs=0.005)
+
+
+def overfitting(printed):
+    assert numbers(printed, "stopped early: #%")[0] > numbers(printed, "2,000 epochs: #%")[0] + 5
+
+
+def own_loss(printed):
+    assert numbers(printed, "right, to within #")[0] < 1e-6
+    assert 0 < numbers(printed, "The gradient vanished at a loss of #")[0] < 1  # e⁰ at the start
+
+
+def animals(printed):
+    china, china_as_flower, flower_as_china, flower = numbers(printed, "china# #\nflower# #")
+    share = (china + flower) / (china + china_as_flower + flower_as_china + flower)
+    assert numbers(printed, "#% of the others right") == [round(100 * share)] and share > 0.8
+
+
+def table(printed):
+    curved, straight = map(float, re.findall(r"R² on the other rows: (\S+)", printed))
+    assert curved > straight > 0.8
+    assert numbers(printed, "#·age²") == pytest.approx([3], rel=0.1)  # as it was simulated
+
+
+def lasso_path(printed):
+    X, y = diabetes()
+    Z = (X - X.mean()) / X.std(ddof=0)
+    swept = linear_model.Lasso(5, max_iter=1)
+    with pytest.warns(match="did not converge"):
+        swept.fit(Z, y)
+    assert numbers(printed, "W = [#,#,#, …]") == pytest.approx(swept.coef_[:3], rel=1e-6)
+
+
+def how_sure(printed):
+    X, y = diabetes()
+    fit = sm.OLS(y[:40], sm.add_constant(X.bmi[:40])).fit()
+    expected = [fit.params.bmi, fit.bse.bmi, fit.tvalues.bmi]
+    assert numbers(printed, "\nbmi# # #") == pytest.approx(expected, rel=1e-3)
+
+
+def probabilities(printed):
+    assert 85 < numbers(printed, "#% of the other tumours")[0] < 95
+
+
+def learning_from_data(printed):
+    answers = re.findall(r"\d+\.\d+", re.sub(r"\(.* s\)", "", printed))
+    published = [10, 0.11, 110, 0.013, 0.039, 0.049, 5]
+    assert [*map(float, answers)] == pytest.approx(published, rel=0.15)
+
+
+def playground(printed):
+    import matplotlib.pyplot as plt
+
+    assert "60 points" in printed and plt.gcf().axes[0].get_xlabel() == "x0"
+
+
+def least_squares(printed):
+    X, y = diabetes()
+    assert numbers(printed, "= #·bmi #") == pytest.approx(np.polyfit(X.bmi, y, 1), rel=1e-3)
+
+
+def interaction(printed):
+    slopes = numbers(printed.split("baselines")[1], "= #·age #·smoker=yes #·age·(smoker=yes)")
+    assert slopes[::2] == pytest.approx([100, 200], rel=0.1)  # as they were simulated
+
+
+def own_loop(printed):
+    assert "Update 1 is the first that differs." in printed
+    assert "Likely slip (bias from updated weights)" in printed
+
+
 @pytest.mark.parametrize(
     "name", sorted({p.stem for p in (ROOT / "examples").glob("*.py")} - {"common"})
 )
-def test_an_example_saves_its_figures(name, example, desk):
-    assert example(name)
-    assert {path.name for path in desk.glob("output/*")} >= set(FIGURES[name].split())
+def test_an_example_prints_the_right_answers_and_draws_its_figures(name, example, desk):
+    globals()[name](example(name))
+    for path in (desk / "output" / each for each in FIGURES[name].split()):
+        if path.suffix == ".gif":
+            assert len(frames_of(path)) > 5
+        elif path.suffix == ".png":
+            with Image.open(path) as picture:
+                assert np.asarray(picture.convert("L")).std() > 10  # it is not blank
+        else:
+            assert ll.load(path).coef_.any()
 
 
 @pytest.mark.parametrize(
@@ -75,12 +231,6 @@ def test_an_example_saves_its_figures(name, example, desk):
 )
 def test_an_example_on_the_users_own_files(data, example, name, paths, expected):
     assert expected in example(name, *(data / path for path in paths))
-
-
-def test_the_homework_answers(example):
-    printed = re.sub(r"\(.* s\)", "", example("learning_from_data"))
-    answers = [float(number) for number in re.findall(r"\d+\.\d+", printed)]
-    assert answers == pytest.approx([10, 0.11, 110, 0.013, 0.039, 0.049, 5], rel=0.15)
 
 
 def test_the_notebook_runs_in_a_real_kernel(desk, monkeypatch):

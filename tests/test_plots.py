@@ -3,7 +3,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import noisy_classes
+from conftest import frames_of, noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.metrics import confusion_matrix
@@ -199,6 +199,7 @@ def test_a_long_run_is_thinned_and_ends_at_its_result(tmp_path):
     assert_allclose(points_of(surface, "path")[-1], [model.coef_[0], model.intercept_])
     assert_allclose(points_of(fit, "fit")[:, 1], model.predict(points_of(fit, "fit")[:, :1]))
     film.save(tmp_path / "film.gif")
+    assert len(frames_of(tmp_path / "film.gif")) == film.frames
 
 
 def test_weight_maps_emerge_from_their_start():

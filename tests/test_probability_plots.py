@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import noisy_classes
+from conftest import frames_of, noisy_classes
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, huber
 from sklearn import metrics
@@ -122,6 +122,7 @@ def test_a_sigmoid_follows_the_descent(tmp_path):
     model = ll.LogisticRegression(learning_rate=1.0, epochs=10)
     film = ll.plots.animate_descent(model, X1, Y1, frames=4)
     film.save(tmp_path / "film.gif")
+    assert len(frames_of(tmp_path / "film.gif")) == film.frames
     assert not hasattr(model, "scorer_")
     surface, curve = film.figure.axes
     (w, b), (x, p) = points_of(surface, "path")[-1], points_of(curve, "fit").T

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import frames_of
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.feature_extraction.text import CountVectorizer
@@ -71,11 +72,13 @@ def test_the_films_curve_too(tmp_path):
     model = ll.Perceptron(feature_map=ll.Polynomial())
     film = ll.plots.animate_perceptron(model, XOR.X, XOR.y, frames=3)
     film.save(tmp_path / "film.gif")
+    assert len(frames_of(tmp_path / "film.gif")) == film.frames
     boundary = points_of(film.figure.axes[0], "boundary")
     assert_allclose(model.fit(XOR.X, XOR.y).decision_function(boundary), 0, atol=1e-2)
     x, model = XOR.X[:, :1], ll.LinearRegression(solver="gd", feature_map=ll.Polynomial())
     film = ll.plots.animate_descent(model, x, 3 * x[:, 0] ** 2, frames=3)
     film.save(tmp_path / "film.gif")
+    assert len(frames_of(tmp_path / "film.gif")) == film.frames
     surface, line = film.figure.axes
     assert surface.get_ylabel() == "weight of x0²"
     assert_allclose(points_of(line, "fit")[:, 1], 3 * points_of(line, "fit")[:, 0] ** 2, atol=0.01)
