@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from harness import DATA
+from data import DATA
 from sklearn import datasets, linear_model, svm
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline

@@ -1,32 +1,26 @@
-"""Timing, the table's rows, and the data that the benchmarks share."""
+"""Timing, and the rows of the tables."""
 
 import importlib.util
-import os
 import time
 import tracemalloc
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
-import numpy as np
-
-import linlearn as ll
-
-DATA = Path(os.environ.get("LINLEARN_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+LONG = 30  # seconds; work that takes longer is run once
+SAME_OBJECTIVE = 1e-6  # objectives that differ by a smaller share agree in every printed digit
 
 
 @dataclass
 class Row:
     work: str
     ours: float
-    peer: str
-    theirs: float
-    target: float | None = None
+    peer: str = ""
+    theirs: float | None = None
     unit: str = "s"
 
     @property
     def ratio(self):
-        return self.theirs / self.ours
+        return self.theirs / self.ours if self.peer else float("inf")
 
     def __str__(self):
         def show(value):
@@ -35,30 +29,47 @@ class Row:
             scale, unit = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
             return f"{value * scale:.3g} {unit}"
 
-        target = f"{self.target:.2g}" if self.target else ""
-        missed = " missed" if self.ratio < (self.target or 1) else ""
-        cells = [self.work, show(self.ours), self.peer, show(self.theirs), f"{self.ratio:.2f}"]
-        return f"| {' | '.join(cells)} | {(target + missed).strip()} |"
+        others = [self.peer, show(self.theirs), f"{self.ratio:.2f}"] if self.peer else [""] * 3
+        return f"| {' | '.join([self.work, show(self.ours), *others])} |"
 
 
-def seconds(work, once=False):
-    """The best warm time. Work that takes over 5 s is run once; its warm-up would not show."""
+@dataclass
+class Race:
+    """Work for linlearn and for its peers. Each is a function that takes no arguments."""
+
+    work: str
+    ours: Callable
+    peers: dict[str, Callable]
+    objective: Callable | None = None  # of what such a function returns
+
+    def run(self):
+        """A row against the fastest peer, which must not have reached a lower objective."""
+        times, results = {}, {}
+
+        def keeping(name, work):
+            return lambda: results.update({name: work()})
+
+        for name, peer in self.peers.items():
+            best = min(times.values(), default=float("inf"))
+            times[name] = seconds(keeping(name, peer) if self.objective else peer, give_up=2 * best)
+        fastest = min(times, key=times.get)
+        if self.objective:
+            ours, theirs = self.objective(self.ours()), self.objective(results[fastest])
+            assert ours <= theirs * (1 + SAME_OBJECTIVE), f"{self.work}: {ours} > {theirs}"
+        return Row(self.work, seconds(self.ours), fastest, times[fastest])
+
+
+def seconds(work, once=False, give_up=float("inf")):
+    """The best of two runs or more, because the first may import or compile."""
     time.sleep(0.15)  # the last contender's idle threads spin for a while, and would slow this one
     times = []
-    while len(times) < 2 or (sum(times[1:]) < 1 and len(times) < 2000):
+    while len(times) < 2 or (sum(times[1:]) < 1 and len(times) < 2000 and min(times) < give_up):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-        if once or times[0] > 5:
+        if once or times[0] > LONG:
             break
     return min(times)
-
-
-def race(work, ours, peers, target=None):
-    """A row against the fastest of `peers`, a dict of name: function."""
-    times = {name: seconds(peer) for name, peer in peers.items()}
-    fastest = min(times, key=times.get)
-    return Row(work, seconds(ours), fastest, times[fastest], target)
 
 
 def extra_megabytes(work):
@@ -73,23 +84,3 @@ def extra_megabytes(work):
 
 def installed(package):
     return importlib.util.find_spec(package) is not None
-
-
-@cache
-def pictures(name):
-    """The 60,000 training rows of "mnist" or "fashion-mnist", as uint8."""
-    train, _ = ll.datasets.load_mnist(DATA / name, names=False).split()
-    return train.X, train.y
-
-
-def table(n, d, classes=0, correlated=True):
-    """Noisy linear data: labels if `classes` is given, else numbers. Columns differ in scale."""
-    rng = np.random.default_rng(n + d)
-    X = rng.standard_normal((n, d))
-    if correlated:
-        X += rng.standard_normal((n, min(d, 5))) @ rng.standard_normal((min(d, 5), d)) / 2
-    scores = X @ rng.standard_normal((d, classes or 1)) * (2 / d**0.5)
-    scores += rng.gumbel(size=scores.shape)
-    if correlated:
-        X *= rng.uniform(0.5, 20, d)
-    return X, scores.argmax(axis=1) if classes else scores[:, 0]

@@ -12,7 +12,7 @@ import sys
 import warnings
 
 import numpy as np
-from harness import table
+from data import table
 from threadpoolctl import ThreadpoolController
 
 import linlearn as ll
