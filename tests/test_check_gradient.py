@@ -102,7 +102,11 @@ def test_either_side_of_a_corner_passes_but_a_wrong_slope_does_not_hide_there():
 
 def test_a_perfect_fit_has_no_gradient_and_passes(rng):
     X, w = 100 * rng.normal(size=(30, 3)), rng.normal(size=3)
-    ll.check_gradient(lambda v: (np.mean((X @ v - X @ w) ** 2), 2 * X.T @ (X @ v - X @ w) / 30), w)
+
+    def mse(v):
+        return np.mean((X @ v - X @ w) ** 2), 2 * X.T @ (X @ v - X @ w) / 30
+
+    assert ll.check_gradient(mse, w) < 1e-4
 
 
 @pytest.mark.parametrize(

@@ -139,3 +139,11 @@ def test_fashion_mnists_classes_have_names(data, mnist):
     assert len(pairs) == 10 and {(0, "T-shirt/top"), (5, "Sandal"), (9, "Ankle boot")} < pairs
     assert ll.plots.show_data(named)[0].get_title() == "Ankle boot"
     assert mnist[0].labels == [*range(10)]
+
+
+@pytest.mark.parametrize(("margin", "seed"), [(0.0, 1), (0.6, 2)])
+def test_xor_keeps_its_margin_and_follows_its_seed(margin, seed):
+    points, again = (ll.datasets.make_xor(41, margin, seed) for _ in range(2))
+    assert margin <= np.abs(points.X).min() < margin + 0.1 and np.abs(points.X).max() <= 1
+    assert points.y.tolist() == [np.sign(a * b) for a, b in points.X]
+    assert (points.X == again.X).all() and (points.X != ll.datasets.make_xor(41, margin).X).all()

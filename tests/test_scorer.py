@@ -90,6 +90,8 @@ def test_the_label_is_drawn_on_a_copy():
     expected = cv2.putText(picture.copy(), "Label: dog", (10, 30), 0, 0.9, (0, 255, 0), 2)
     assert_array_equal(ll.draw_label(picture, "dog"), expected)
     assert expected.any() and not picture.any()
+    picture[..., 0] = 200
+    assert ll.draw_label(picture, "dog", rgb=True)[-1, -1].tolist() == [0, 0, 200]
 
 
 def test_a_scorers_loss_whether_two_classes_share_a_score_or_not():
