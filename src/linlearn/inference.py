@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from . import losses
-from .classifiers import LinearClassifier
+from .classifiers import LinearClassifier, probabilities
 from .core.moments import MAX_RANK, summarise
 from .estimator.covariance import Covariance, covariance_of
 from .estimator.report import Fit, Summary
@@ -64,7 +64,7 @@ def logistic_fit(task: Task) -> Fit:
     p = np.average(objective.targets[:, 0] > 0, weights=sample_weight)
     constant = special.entr([p, 1 - p]).sum() if objective.fit_intercept else np.log(2)
     measures = {"deviance": 2 * rows * loss, "null_deviance": 2 * rows * constant}
-    return Fit(weights, covariance, 1.0, np.inf, measures)
+    return Fit(weights, covariance, 1.0, np.inf, measures, probabilities)
 
 
 def reweighted_least_squares(task: Task, weights: Array) -> tuple[Array, Covariance, bool]:

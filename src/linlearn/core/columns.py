@@ -61,10 +61,10 @@ class ColumnStatistics:
         """1 / scale, and 0 for a constant column, whose weight then stays where it is."""
         return self.varies / self.scale
 
-    def standard_rows(self, X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    def standard_rows(self, X: np.ndarray) -> np.ndarray:
         """[1, z] for each row of X."""
-        Z = self.centred_rows(X, dtype)
-        Z *= self.row_unit.astype(dtype)
+        Z = self.centred_rows(X, np.float64)
+        Z *= self.row_unit
         return Z
 
     def centred_rows(self, X: np.ndarray, dtype: type) -> np.ndarray:

@@ -30,6 +30,7 @@ class Fit(NamedTuple):
     variance: float  # σ², by which the covariance is multiplied
     freedom: float  # the degrees of freedom of Student's t; with infinitely many, it is normal
     measures: dict[str, Any]
+    probabilities: Callable[[Array], Array] | None = None  # of the classes, from the scores
 
     @property
     def is_exact(self) -> bool:
@@ -110,9 +111,9 @@ class Summary:
     @property
     def predict_proba(self) -> Callable[[Any], Array]:
         """`predict_proba(X)`: for logistic regression, each class's probability by this fit."""
-        if self.scorer.labels is None:
+        if self._fit.probabilities is None:
             raise AttributeError("A linear regression gives no probabilities. Use scorer.predict.")
-        return partial(self.scorer.scores, then=lambda scores: sigmoid(scores * [-1.0, 1.0]))
+        return partial(self.scorer.scores, then=self._fit.probabilities)
 
     def _reach(self) -> float:
         """How many standard errors an interval reaches to each side: about 2, for 95%."""

@@ -24,8 +24,8 @@ class Slip(NamedTuple):
 
 def slips_for(loop: Loop) -> list[Slip]:
     """Those that this loop has room for, the likeliest first."""
-    kind = _of_the_perceptron if loop.is_perceptron else _of_descent
-    return [*kind(loop), *_of_any_loop(loop), *_of_the_penalty(loop)]
+    own = _of_the_perceptron() if loop.is_perceptron else _of_descent(loop)
+    return [*own, *_of_any_loop(loop), *_of_the_penalty(loop)]
 
 
 def _setting(**changes: object) -> Callable[[Loop], Loop]:
@@ -41,7 +41,7 @@ def _rate_times(factor: float) -> Callable[[Loop], Loop]:
     return lambda loop: replace(loop, rate=factor * loop.rate)
 
 
-def _of_the_perceptron(loop: Loop) -> Iterator[Slip]:
+def _of_the_perceptron() -> Iterator[Slip]:
     yield Slip(
         "< for ≤",
         "A score of exactly zero is a mistake too, so test y·s ≤ 0, not y·s < 0. From zero "
@@ -133,10 +133,7 @@ def _of_descent(loop: Loop) -> Iterator[Slip]:
     )
     if loop.batch_size > 1 and (objective.is_mse or loss is losses.LOGISTIC):
         # Averaged over every pair of a score and a target, one of the two becomes its mean.
-        for change in (
-            _mean_over_targets,
-            _mean_over_scores,
-        ):
+        for change in (_mean_over_targets, _mean_over_scores):
             yield Slip("broadcast", BROADCAST, _slopes(change))
     if loss.probabilities:
         yield from _of_probabilities(loop)

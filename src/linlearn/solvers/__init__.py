@@ -1,1 +1,1 @@
-"""The quick ways to an optimum: factorisations, Newton's method and L-BFGS."""
+"""The quick ways to an optimum: factorisations, Newton's method, L-BFGS and the SVM's dual."""

@@ -170,7 +170,7 @@ def newton_cost(objective: Objective) -> float:
     n, d = objective.X.shape
     rows, outputs = n if n < 2 * d else n // 2, objective.targets.shape[1]  # those with curvature
     if is_hessian_free(objective):
-        return 0.0
+        return 0.0  # L-BFGS then gets no passes: on sparse X it is the slower from the start
     if not objective.loss.curvature or objective.targets.size > MAX_SIZE:
         return np.inf
     if objective.loss.couples_classes:

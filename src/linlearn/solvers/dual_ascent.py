@@ -88,7 +88,7 @@ def _dual_of(objective: Objective, stats: ColumnStatistics) -> Dual:
     mean = stats.mean * (not is_sparse(X))
 
     def squared_lengths(rows: slice) -> tuple[list[Array]]:
-        x = X[rows]
+        x: Any = X[rows]
         squares = x.with_values(x.csr.data**2) if is_sparse(x) else np.square(x - mean)
         return ([np.dot(squares, per_l2)],)
 

@@ -89,7 +89,8 @@ class Hessian:
 
         blocks = square_blocks(len(self.rows), side, side)
         (H,) = sum_over(blocks, square, heavy=side > MANY_FEATURES or None)
-        H *= (unit := self.stats.row_unit.astype(dtype))  # cheaper here than on every row
+        unit: np.ndarray = self.stats.row_unit.astype(dtype)
+        H *= unit  # cheaper here than on every row
         H *= unit[:, None]
         diagonal = (H.diagonal() + self.ridge) * (1 + DIAGONAL_ROUNDING * np.finfo(dtype).eps)
         np.fill_diagonal(H, diagonal)

@@ -1,10 +1,7 @@
 """The normal equations of a large sparse X, solved without forming XᵀX or centring a copy of X."""
 
-from functools import partial
-
 import numpy as np
 
-from ..core.threads import with_one_blas_thread
 from ..objective import Objective, weighted
 from ..penalties import of_features
 from ..training.step import Outcome
@@ -47,8 +44,9 @@ class SparseLeastSquares:
         """The W for which W·(XᵀX + ridge·I) is this. After one failure it tries no more."""
         W = np.zeros(right_side.shape)
         for k, residual in enumerate(self.residuals if self.solved else []):
-            problem = self._times_gram, right_side[k], self.whitening, residual, MAX_PRODUCTS
-            W[k], solved = with_one_blas_thread(partial(conjugate_gradients, *problem))
+            W[k], solved = conjugate_gradients(
+                self._times_gram, right_side[k], self.whitening, residual, MAX_PRODUCTS
+            )
             self.solved &= solved
         return W
 
