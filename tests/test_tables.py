@@ -9,20 +9,22 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import linlearn as ll
+from linlearn.datasets import tables
+from linlearn.datasets.table_files import read_table
 
 CLEAN = "size,rooms,price\n1200.5,3,10.25\n-0.5,4,20\n7,5,30.5\n"
 ROWS = CLEAN.split("\n", 1)[1]
 X, Y = [[1200.5, 3], [-0.5, 4], [7, 5]], [10.25, 20, 30.5]
 
 
-@pytest.fixture(params=["whole", "in parts"])
+@pytest.fixture(params=["from the file", "from its text"])
 def load(tmp_path, request, monkeypatch):
-    """Each text is also read as a long file would be, cut into parts for several cores."""
+    """pandas gets the file itself if it needs no cleaning. The cleaned text must give the same."""
+    if request.param == "from its text":
+        monkeypatch.setattr(tables, "read_table", lambda *x: read_table(*x)._replace(file=None))
 
     def load(text, *args, **options):
         (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        if request.param == "in parts":
-            monkeypatch.setattr("linlearn.datasets.table_files.PART_SIZE", len(text) // 12 + 1)
         return ll.datasets.load_table(tmp_path / "t.csv", *args, **options)
 
     return load
@@ -30,6 +32,9 @@ def load(tmp_path, request, monkeypatch):
 
 SAME_TABLE = {
     "clean": CLEAN,
+    "a title that opens a quote": '5" pipes,"new\n' + CLEAN,
+    "empty lines on top, from an old Mac": ("\n\n" + CLEAN).replace("\n", "\r"),
+    "empty lines on top, from Windows": ("\n\nPrices\n\n" + CLEAN).replace("\n", "\r\n"),
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "aligned with spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n "),
@@ -261,12 +266,14 @@ def test_a_bad_cell_far_down_a_long_file(load):
     assert load(rows + "1;1.000,5\n").y[[0, -1]].tolist() == [2.125, 1000.5]
 
 
-@pytest.mark.parametrize("line", range(2, 14))
-def test_a_cell_too_many_is_refused_wherever_the_file_is_cut(load, line):
-    rows = [f"{k % 5},{k % 3}.5" for k in range(100)]
-    rows[80 + line] += ",9"
-    with pytest.raises(ValueError, match=f"line {82 + line} has more cells"):
-        load("\n".join(["a,b", *rows]))
+def test_a_file_that_is_long_enough_to_be_read_on_several_cores(load):
+    rows = [f"{k % 5},{'uv'[k % 2] * 60},{k}.5" for k in range(80_000)]
+    table = load("\r\n".join(["Prices", "a,word,b", *rows]))
+    assert table.y.tolist() == [k + 0.5 for k in range(80_000)]
+    assert table.X.word.nunique() == 2
+    rows[40_000] += ",9"
+    with pytest.raises(ValueError, match="line 40002 has more cells"):
+        load("\n".join(["a,word,b", *rows]))
 
 
 def test_infinity_is_named_when_it_is_fitted(load):

@@ -3,23 +3,18 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from ..core.blocks import sum_over
 from .cells import split
 from .layout import Layout
 
 MAX_BYTES, ENCODINGS = 2**30, ["utf_8", "utf_16", "cp1252"]
-PART_SIZE = 2**22  # bytes that one core reads at a time
+QUOTED = re.compile(rb'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')  # a whole cell
 NOT_A_TABLE = "not text, and not a whole .xlsx file. Unpack it, or save it as CSV"
 OTHER_FORMATS = {
     rb"\A(\xd0\xcf|\x1f\x8b|PK\x03)": NOT_A_TABLE,
@@ -28,21 +23,31 @@ OTHER_FORMATS = {
 }
 
 
-def read_table(path: Path, encoding: str | None, sep: str | None) -> tuple[bytes, str | None, dict]:
-    """The text as UTF-8, its separator if that is known, and the sheets that are skipped."""
+class Source(NamedTuple):
+    text: bytes  # UTF-8, with \n at the end of each line
+    sep: str | None  # if it is known
+    skipped: dict[str, str]  # the other sheets
+    file: Path | None = None  # if it holds the same lines: pandas reads only files on every core
+
+
+def read_table(path: Path, encoding: str | None, sep: str | None) -> Source:
     is_sheet = is_zipfile(path)
     sizes = [x.file_size for x in ZipFile(path).infolist()] if is_sheet else [path.stat().st_size]
     if sum(sizes) > MAX_BYTES:
         raise ValueError("it is over the limit of 1 GB. Read it in chunks, and use partial_fit")
     if not is_sheet:
-        return _as_utf8(path.read_bytes(), encoding), sep, {}
+        text = _as_utf8(data := path.read_bytes(), encoding)
+        if b"\r" in text and re.search(rb"\r(?!\n)", text):  # as old Macs ended a line
+            return Source(re.sub(rb"\r\n?", b"\n", text), sep, {})
+        return Source(text.replace(b"\r", b""), sep, {}, path if text == data else None)
     try:  # openpyxl warns of the styles that it cannot keep
         with warnings.catch_warnings(action="ignore"), pd.ExcelFile(path, "openpyxl") as book:
             cells = book.parse(header=None, dtype=object, keep_default_na=False)
     except (BadZipFile, KeyError, OSError):
         raise ValueError(f"it is {NOT_A_TABLE}") from None
     others = {f"sheet {name}": "Only the first sheet is read." for name in book.sheet_names[1:]}
-    return cells.to_csv(header=False, index=False, lineterminator="\n").encode(), ",", others
+    text = cells.to_csv(header=False, index=False, lineterminator="\n").encode()
+    return Source(text, ",", others)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
@@ -53,7 +58,6 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
         data = _decoded(data, encoding).strip("\ufeff").encode()
     if b"\0" in data:
         raise ValueError("it is not text in a known encoding. Pass encoding=, or save it as UTF-8")
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     return data.strip(b"\x1a")
 
 
@@ -67,24 +71,33 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         raise ValueError(f"it is not {encoding} text ({error}). Pass the right encoding=") from None
 
 
-def read_rows(text: bytes, layout: Layout, decimal: str, gaps: set[str]) -> Any:
+def with_a_row_on_each_line(source: Source) -> Source:
+    text = QUOTED.sub(lambda cell: cell[0].replace(b"\n", b" "), source.text)
+    return source._replace(text=text, file=None)
+
+
+def read_rows(source: Source, layout: Layout, decimal: str, gaps: set[str]) -> Any:
     """The rows that are not blank, indexed by line. A column with any odd cell stays text."""
-    sep, columns = layout.sep, range(layout.widest)
-    read = partial(
-        pd.read_csv,
-        sep=r"\s+" if sep == " " else sep,
-        names=columns,
-        index_col=False,
-        decimal="," if decimal == "," != sep else ".",
-        dtype=str if decimal == sep else None,
-        na_values={j: gaps if j in layout.numeric else [""] for j in columns},
-        keep_default_na=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-    )
+    text, sep, columns = source.text, layout.sep, range(layout.widest)
+    body = lines_from(text, layout.start)
+    # While pandas skips lines it heeds their quotes, so a stray one would swallow some rows.
+    file = source.file if b'"' not in QUOTED.sub(b"", text[: body.tell()]) else None
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = _in_parts(read, text, layout.start)
+            frame = pd.read_csv(
+                file or body,
+                skiprows=layout.start if file else 0,
+                compression=None,
+                sep=r"\s+" if sep == " " else sep,
+                names=columns,
+                index_col=False,
+                decimal="," if decimal == "," != sep else ".",
+                dtype=str if decimal == sep else None,
+                na_values={j: gaps if j in layout.numeric else [""] for j in columns},
+                keep_default_na=False,
+                skipinitialspace=text.find(b" ", body.tell()) >= 0,  # it takes a fifth longer
+                skip_blank_lines=False,
+            )
     except pd.errors.ParserError:
         _require_whole_rows(text, layout)
         raise
@@ -95,25 +108,6 @@ def read_rows(text: bytes, layout: Layout, decimal: str, gaps: set[str]) -> Any:
     if frame.empty:
         raise ValueError("it holds no rows of data")
     return frame.iloc[:, : layout.width]
-
-
-def _in_parts(read: Callable[[Any], Any], text: bytes, start: int) -> Any:
-    """A long text is cut between lines and read on every core, unless a quote may span a cut."""
-    body = lines_from(text, start)
-    if len(text) < 2 * PART_SIZE or text.find(b'"', body.tell()) >= 0:
-        return read(body)
-    first_line = body.readline()
-    count = len(text) // (2 * PART_SIZE) * 2  # even, so that two cores finish together
-    nearby = np.linspace(body.tell(), len(text), count, endpoint=False, dtype=int)[1:]
-    cuts = {text.find(b"\n", near) + 1 for near in nearby} - {0, len(text)}
-    spans = pairwise([body.tell(), *sorted(cuts), len(text)])
-
-    def read_part(span: tuple[int, int]) -> tuple[list[Any]]:
-        # Each begins with the first line, against which pandas checks the number of cells.
-        part = read(io.BytesIO(first_line + memoryview(text)[slice(*span)]))
-        return ([part if span[0] == body.tell() else part[1:]],)
-
-    return pd.concat(sum_over(list(spans), read_part, heavy=True)[0], ignore_index=True)
 
 
 def lines_from(text: bytes, start: int) -> io.BytesIO:

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,10 @@ from . import selection
 from .cells import GAPS, decimal_mark, typed
 from .dataset import Dataset
 from .layout import find_layout
-from .table_files import lines_from, read_rows, read_table
+from .table_files import lines_from, read_rows, read_table, with_a_row_on_each_line
 
 HEAD_LINES, HEAD_SIZE = 80, 2**20  # the layout is judged from no more of the file than this
 NO_TARGET, DROPPED, INDEX = "Its target is missing.", "It has a gap.", selection.IS_AN_INDEX
-QUOTED = re.compile(rb'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
 Columns = str | int | Sequence[str | int]
 
 
@@ -56,13 +54,14 @@ def load_table(
     asked = [_listed(-1 if target is ... else target), _listed(features), _listed(categories)]
     wanted = {plain_name(c) for each in asked for c in each if isinstance(c, str)}
     try:
-        text, sep, noted = read_table(Path(path).expanduser(), encoding, sep)
-        if any(line.count('"') % 2 for line in _head(text)):
-            text = QUOTED.sub(lambda cell: cell[0].replace(b"\n", b" "), text)  # a row on each line
-        layout = find_layout(_head(text), wanted, sep, header)
+        source = read_table(Path(path).expanduser(), encoding, sep)
+        if any(line.count('"') % 2 for line in _head(source.text)):
+            source = with_a_row_on_each_line(source)
+        text = source.text
+        layout = find_layout(_head(text), wanted, source.sep, header)
         gaps = GAPS if missing is None else {"", *map(str, _listed(missing))}
         decimal = decimal or decimal_mark(text, lines_from(text, layout.start), layout.sep)
-        frame = read_rows(text, layout, decimal, gaps)
+        frame = read_rows(source, layout, decimal, gaps)
         lost = selection.closing_lines(frame)
         frame, names, indexes = selection.named(frame[: -len(lost) or None], layout.names, wanted)
         ys, xs, levels = ([selection.position(c, names) for c in each] for each in asked)
@@ -95,7 +94,7 @@ def load_table(
         y = np.char.rstrip(y.astype(str), "" if x_names else ".")
     y = y[:, 0] if target is ... or np.isscalar(target) else y if ys else None
     y = tagged(y, tuple(y_names)) if y_names and y is not None else y
-    return Dataset(X, y, x_names, y_names, skipped=noted | layout.skipped | skipped)
+    return Dataset(X, y, x_names, y_names, skipped=source.skipped | layout.skipped | skipped)
 
 
 def _head(text: bytes) -> list[str]:
