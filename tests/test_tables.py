@@ -276,6 +276,14 @@ def test_a_file_that_is_long_enough_to_be_read_on_several_cores(load):
         load("\n".join(["a,word,b", *rows]))
 
 
+def test_a_header_that_starts_with_an_empty_cell_is_no_row_of_words(load):
+    with pytest.raises(ValueError, match="no rows of data"):
+        load(",age,sex,cost\n")
+    table = load(",sky,play\nmon,sun,yes\ntue,rain,no\nwed,sun,yes\n")
+    assert table.X.to_dict("list") == {"sky": ["sun", "rain", "sun"]}
+    assert table.y.tolist() == ["yes", "no", "yes"]
+
+
 def test_infinity_is_named_when_it_is_fitted(load):
     table = load(CLEAN.replace("-0.5", "inf"))
     with pytest.raises(ValueError, match="'size' contains infinity at row 1"):

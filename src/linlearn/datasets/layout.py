@@ -45,7 +45,8 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
 
     def likeness(i: int) -> tuple[bool, bool, bool, int]:
         """Among comments, a title, group names and units, the header is the fullest."""
-        all_text = i in plain and numeric == [0] * (rows[i][:1] == [""])  # but for a saved index
+        saved_index = [0] * (rows[i][:1] == [""])
+        all_text = i in plain and numeric in ([], saved_index)
         wordy = all_text or 2 * count(is_word, i) > len(numeric)
         is_named, cells = not wanted.isdisjoint(map(str.casefold, rows[i])), {*rows[i]} - {""}
         return is_named, wordy and not recurs(i), i in plain, min(len(cells), filled)
