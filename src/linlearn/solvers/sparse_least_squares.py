@@ -8,6 +8,7 @@ from ..training.step import Outcome
 from .conjugate_gradients import conjugate_gradients, length
 
 TOLERANCE = 1e-10  # the share of the gradient at zero weights that may be left
+SCORE_ERROR = 1e-6  # or as much as can move the scores by this share of the deviation of y
 MAX_PRODUCTS = 5000  # by XᵀX, for each output
 
 
@@ -38,7 +39,12 @@ class SparseLeastSquares:
         self.is_undecided = n <= stats.varies.sum() and not objective.has_l2
         diagonal = 1.0 if self.is_undecided else n * stats.variance + self.ridge
         self.whitening = np.where(stats.varies, diagonal, np.inf) ** -0.5
-        self.residuals = [TOLERANCE * length(g, self.whitening) for g in self.Y.T @ self.X]
+        # No direction has less curvature than the penalty gives it, which bounds that move.
+        flattest = np.min(self.ridge * self.whitening**2, where=stats.varies, initial=1.0)
+        self.residuals = np.maximum(
+            [TOLERANCE * length(g, self.whitening) for g in self.Y.T @ self.X],
+            SCORE_ERROR * flattest**0.5 * np.linalg.norm(self.Y, axis=0),
+        )
 
     def solve(self, right_side: np.ndarray) -> np.ndarray:
         """The W for which W·(XᵀX + ridge·I) is this. After one failure it tries no more."""
