@@ -88,6 +88,7 @@ def words():
     yield races.fits("ridge, docstrings, tf-idf", ours, peer, X, 1.0 * y)
     yield races.lasso("docstrings, tf-idf", X, 1.0 * y, 100)
     yield races.logistic_with_l1("docstrings, 0/1 words", text()[0], 1 * (y == 1), 2e-4)
+    yield races.logistic_with_l1("docstrings, tf-idf", X, y, 1e-4, "saga")
 
 
 def shapes():
