@@ -58,4 +58,5 @@ nav:
       - coming-from.md
       - api.md
       - performance.md
+      - accuracy.md
       - architecture.md

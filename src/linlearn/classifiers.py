@@ -46,7 +46,7 @@ def loss_for_scores(loss: losses.Loss, outputs: int) -> losses.Loss:
 
 
 # The default penalty's strength, and the row length from which it grows. They were chosen for
-# their accuracy on the tables and pictures that docs/performance.md marks.
+# their accuracy on the tables and pictures that docs/accuracy.md marks.
 WEAKEST, STRONGEST, LONG_ROW = 2.0, 1000.0, 100
 
 
