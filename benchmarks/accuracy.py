@@ -9,8 +9,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from data import DATA
-from sklearn import datasets, linear_model, svm
+from data import DATA, animals, bundled
+from sklearn import linear_model, svm
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -43,10 +43,9 @@ def splits():
     yield "adult", quarters(*table("adult-train.csv", 14, header=None), count=1)
     yield "Fashion-MNIST", published("fashion-mnist")
     for name in ("iris", "wine", "breast_cancer", "digits"):
-        yield f"{name} *", quarters(*getattr(datasets, f"load_{name}")(return_X_y=True))
+        yield f"{name} *", quarters(*bundled(name))
     yield "MNIST *", published("mnist")
-    photos = np.load(DATA / "animals-32x32.npz")
-    yield "animals *", quarters(photos["X"], photos["y"], count=1)
+    yield "animals *", quarters(*animals(), count=1)
 
 
 if __name__ == "__main__":
@@ -68,8 +67,7 @@ if __name__ == "__main__":
                 cells.append(f"{np.mean(scores):.3f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print("\n| animals, mean of ten splits | logistic |\n|---|--:|")
-    photos = np.load(DATA / "animals-32x32.npz")
-    parts = quarters(photos["X"], photos["y"])
+    parts = quarters(*animals())
     for feature_map in (None, ll.HOG(), ll.HOG() + ll.ColorHistogram()):
         model = ll.LogisticRegression(feature_map=feature_map)
         scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn import datasets
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 import linlearn as ll
@@ -20,6 +21,10 @@ def pictures(name, rows=60_000):
     """The first training rows of "mnist" or "fashion-mnist", as uint8."""
     train, _ = ll.datasets.load_mnist(DATA / name, names=False).split()
     return train.X[:rows], train.y[:rows]
+
+
+def bundled(name):
+    return getattr(datasets, f"load_{name}")(return_X_y=True)
 
 
 def animals():

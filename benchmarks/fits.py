@@ -7,17 +7,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import races
-from data import animals, encoded, few_that_matter, frame, pictures, table, text, word_counts
+from data import (
+    animals,
+    bundled,
+    encoded,
+    few_that_matter,
+    frame,
+    pictures,
+    table,
+    text,
+    word_counts,
+)
 from harness import Race, installed
 from scipy import sparse
-from sklearn import datasets, linear_model
+from sklearn import linear_model
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 import linlearn as ll
-
-
-def bundled(name):
-    return getattr(datasets, f"load_{name}")(return_X_y=True)
 
 
 def every_model(work, X, y, svm=True):
