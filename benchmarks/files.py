@@ -38,14 +38,16 @@ def _photos(folder):
 
     paths = sorted((DATA / "animals").glob("*/*"))
     work = f"load_image_folder, {len(paths)} photos"
-    yield Race(work, load(DATA / "animals"), plain(paths))
-    pillow = {"Pillow loop": lambda: [Image.open(p).convert("RGB").resize((32, 32)) for p in paths]}
-    yield Race(work, load(DATA / "animals"), pillow)
+    yield (once := Race(work, load(DATA / "animals"), plain(paths)).run())
+    pillow = seconds(lambda: [Image.open(p).convert("RGB").resize((32, 32)) for p in paths])
+    yield Row(work, once.ours, "Pillow loop", pillow)
     (folder / "many").mkdir()
     for copy in range(10):
         (folder / "many" / str(copy)).symlink_to((DATA / "animals").resolve())
-    work, once = f"load_image_folder, {10 * len(paths):,} photos", seconds(load(DATA / "animals"))
-    yield Row(work, seconds(load(folder / "many")), f"10 × the time of {len(paths)}", 10 * once)
+    work = f"load_image_folder, {10 * len(paths):,} photos"
+    yield Row(
+        work, seconds(load(folder / "many")), f"10 × the time of {len(paths)}", 10 * once.ours
+    )
     result = 10 * len(paths) * 3072 / 1e6
     yield Row(f"memory of {work}", extra_megabytes(load(folder / "many")), "X itself", result, "MB")
 
@@ -61,15 +63,15 @@ def _photos(folder):
 
 
 def _tables(folder):
+    def race(name, path):
+        floor = {"pandas.read_csv": lambda: pd.read_csv(path)}
+        return Race(f"load_table, {name}", lambda: ll.datasets.load_table(path), floor)
+
     for n in (200, 200_000):
         path = folder / f"{n}.csv"
         pd.DataFrame(table(n, 12)[0]).add_prefix("c").round(4).to_csv(path, index=False)
-        floor = {"pandas.read_csv": lambda p=path: pd.read_csv(p)}
-        yield Race(f"load_table, {n:,} × 12", lambda p=path: ll.datasets.load_table(p), floor)
-
-    path = DATA / "tables" / "adult-train.csv"
-    floor = {"pandas.read_csv": lambda: pd.read_csv(path)}
-    yield Race("load_table, adult", lambda: ll.datasets.load_table(path), floor)
+        yield race(f"{n:,} × 12", path)
+    yield race("adult", DATA / "tables" / "adult-train.csv")
 
 
 def _models(folder):
@@ -108,9 +110,9 @@ def starts():
         fit = "fit([[k * j % 7 for j in range(20)] for k in range(200)], [0, 1] * 100)"
         peer = {"scikit-learn": process(f"import sklearn.linear_model as m; m.{theirs}.{fit}")}
         ours = f"import linlearn as ll; ll.{model}.{fit}"
-        yield Race(f"import and fit a {name}", process(ours), peer)
+        yield (warm := Race(f"import and fit a {name}", process(ours), peer).run())
         if compiles:
             with tempfile.TemporaryDirectory() as empty:
                 cold = seconds(process(ours, NUMBA_CACHE_DIR=empty), once=True)
             work = f"the first {name} after installing, which compiles"
-            yield Row(work, cold, "scikit-learn", seconds(peer["scikit-learn"]))
+            yield Row(work, cold, warm.peer, warm.theirs)
