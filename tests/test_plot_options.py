@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from test_plots import LINE_X, LINE_Y, POINTS, points_of
+from test_plots import LINE_X, LINE_Y, POINTS, no_global_change, points_of  # noqa: F401
 
 import linlearn as ll
 
@@ -44,21 +44,20 @@ PLOTS = {
 }
 
 
-def has_option(name, option):
+def takes_axes(name):
     plot = getattr(ll.plots, name)
-    return inspect.isfunction(plot) and option in inspect.signature(plot).parameters
+    return inspect.isfunction(plot) and "ax" in inspect.signature(plot).parameters
 
 
-@pytest.mark.parametrize("name", [name for name in ll.plots.__all__ if has_option(name, "ax")])
+@pytest.mark.parametrize("name", [*filter(takes_axes, ll.plots.__all__)])
 def test_a_plot_draws_on_the_axes_that_it_is_given(name):
     count, arguments = PLOTS[name]
     figure, grid = plt.subplots(1, count or 1, squeeze=False)
-    plot = getattr(ll.plots, name)
+    result = getattr(ll.plots, name)(*arguments(), ax=grid[0] if count else grid[0, 0])
     if name.startswith("animate"):
-        film = plot(*arguments(), ax=grid[0] if count else grid[0, 0])
-        assert film.figure is figure
+        assert result.figure is figure
     else:
-        used = np.ravel(plot(*arguments(), ax=grid[0] if count else grid[0, 0]))
+        used = np.ravel(result)
         assert [*used] == [*grid[0, : len(used)]] and all(ax.has_data() for ax in used)
     figure.canvas.draw()
     assert plt.get_fignums() == [figure.number] and grid[0, 0].has_data()
