@@ -30,7 +30,7 @@ def fits(work, ours, peers, X, y, objective=None):
 
 
 def perceptron(work, X, y, epochs=5, rule=None, rate=1.0):
-    """Cyclic, for a fixed number of epochs, which gives both sides the same weights."""
+    """Cyclic, for a fixed number of epochs, which on dense X gives both sides the same weights."""
     ours = ll.Perceptron(epochs=epochs, keep="last", rule=rule)
     made = ours.fit(X, y).n_iter_  # fewer, if the data separates
     peer = partial(linear_model.Perceptron, max_iter=made, tol=None, shuffle=False, eta0=rate)
