@@ -14,6 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+# The workers inherit this. Without it, one worker's idle BLAS threads spin on the other's core.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Every test on the real data is a slow one."""
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +64,11 @@ def close_figures():
 
     yield
     plt.close("all")
+
+
+def seeds(count, quick):
+    """So many seeds to parametrize with. All but the first few are slow tests."""
+    return [pytest.param(k, marks=[pytest.mark.slow] * (k >= quick)) for k in range(count)]
 
 
 def noisy_classes(n, d, classes, seed=0):

@@ -58,6 +58,7 @@ def test_a_lesson_runs_with_its_solutions_and_its_check_refuses_a_slip(lesson, c
         exec(check, names)
 
 
+@pytest.mark.slow
 @each_lesson
 def test_a_notebook_fails_only_its_check_and_passes_once_it_is_solved(
     lesson, monkeypatch, tmp_path
@@ -132,6 +133,7 @@ def test_a_translated_penalty_gives_the_courses_own_optimum(name):
     assert model.fit(X, y).scorer_.W[0] == pytest.approx(theirs.x[1:], rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_site_fetches_nothing_and_every_formula_is_set(tmp_path):
     pytest.importorskip("mkdocs", reason="The site's tools are in the dev group.")
     command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--quiet", "-d", tmp_path]

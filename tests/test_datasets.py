@@ -65,6 +65,7 @@ def test_idx_is_big_endian(tmp_path):
     assert ll.datasets.read_idx(tmp_path / "a").tolist() == [1.5, -2]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.sampled_from(["plain", "before zipping", "after zipping"]),

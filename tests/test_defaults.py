@@ -227,6 +227,7 @@ def streamed(model, X, y, size):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 100])
 @pytest.mark.parametrize(("rows", "factor"), [(0, 1000), (0, 0.001), (700, 1000)])
 @pytest.mark.parametrize("model", [ll.LogisticRegression, ll.LinearSVM])
@@ -238,6 +239,7 @@ def test_a_stream_recovers_from_rows_in_other_units(rng, model, rows, factor, si
     assert streamed(model(), spoilt, y, size).score(X, y) > true_rule - 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 100, 500])
 @pytest.mark.parametrize("model", [ll.LogisticRegression, ll.Perceptron])
 def test_a_stream_sorted_by_class_is_told_to_shuffle(model, size):

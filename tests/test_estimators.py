@@ -74,6 +74,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_parallel_search_in_a_pipeline_equals_the_serial_one():
     X, y = noisy_classes(40_000, 50, 3)
     pipeline, grid = make_pipeline(StandardScaler(), ll.LogisticRegression()), [1e-3, 1e3]
@@ -211,6 +212,7 @@ def test_a_long_history_is_thinned_and_keeps_its_ends():
     assert_array_equal(model.history_.weights[-1], model.scorer_.weights)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -240,6 +242,7 @@ def python(code, **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 @pytest.mark.parametrize(
     "model", ["Perceptron(epochs=10**9)", "LogisticRegression(learning_rate=1e-3, epochs=10**9)"]
@@ -262,6 +265,7 @@ def test_ctrl_c_stops_an_endless_fit(model):
         process.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "environment",
     # The second leaves Numba nowhere to write its cache, as in a read-only install.

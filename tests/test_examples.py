@@ -16,6 +16,7 @@ from sklearn import datasets, linear_model
 
 import linlearn as ll
 
+pytestmark = pytest.mark.slow
 FIGURES = {
     "tour": "scorer.png perceptron-digits.png crops.png",
     "pictures_as_vectors": "vectors.png",

@@ -198,6 +198,7 @@ def holds(interval, truth):
     return (interval[..., 0] <= truth) & (truth <= interval[..., 1])
 
 
+@pytest.mark.slow
 def test_linear_intervals_cover_95_in_100(rng, record_property):
     """With 8 rows, intervals from the normal curve in place of t would cover about 89."""
     X, new, truth = rng.normal(size=(8, 2)) * [1, 50], np.array([[2.0, -30]]), np.array([3, 1, 0])
@@ -210,6 +211,7 @@ def test_linear_intervals_cover_95_in_100(rng, record_property):
     assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.01)
 
 
+@pytest.mark.slow
 def test_logistic_intervals_cover_95_in_100(rng, record_property):
     X, truth, covered = rng.normal(size=(400, 2)) * [1, 50], np.array([-0.5, 1, 0]), []
     chances = special.expit(X[:, 0] - 0.5)

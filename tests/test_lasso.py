@@ -81,6 +81,7 @@ def test_raw_powers_meet_the_conditions_of_an_optimum():
     assert 0 < used.sum() < 6 and (np.abs(slopes[~used]) < 0.2).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("l1", [1e-2, 3e-4])
 def test_sparse_input_with_few_and_with_many_weights_in_use(l1):
     X = sparse.random_array((1500, 3000), density=0.01, rng=0, format="csr")

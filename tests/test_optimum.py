@@ -1,7 +1,8 @@
 """A run that says "exact" or "converged" is at the optimum, on problems drawn to be awkward.
 
 LINLEARN_TEST_PROBLEMS sets how many are drawn of each of five kinds. With --junitxml, the report
-holds each run's reason for stopping, and its excess over the oracle.
+holds each run's reason for stopping, and its excess over the oracle. Most of these problems are
+small; test_routes.py has those that reach the solvers of large data.
 """
 
 import os
@@ -9,6 +10,7 @@ import warnings
 
 import numpy as np
 import pytest
+from conftest import seeds
 from oracles import (
     AnyProblem,
     Problem,
@@ -20,7 +22,7 @@ from oracles import (
 
 import linlearn as ll
 
-SEEDS = range(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 60)))
+SEEDS = seeds(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 60)), quick=6)
 SHAPES = [(8, 1), (20, 2), (50, 4), (50, 4), (150, 6), (300, 12), (12, 30)]
 LARGE = [(3000, 40), (25_000, 5), (40, 250)]  # for L-BFGS, a head start and the wide form
 DESCENTS = [{"solver": "gd"}, {"momentum": 0.9}, {"batch_size": 16}, {"batch_size": 1}]

@@ -133,6 +133,7 @@ def test_an_edited_rule_is_never_served_from_memory(before, edit):
         assert first_update(names["rule"]) == expected
 
 
+@pytest.mark.slow
 def test_an_edited_rule_is_never_served_from_the_disk(tmp_path):
     def run(rate):
         (tmp_path / "mine.py").write_text(f"def rule(score, y): return {rate} * y")

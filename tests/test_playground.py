@@ -189,6 +189,7 @@ def test_it_lives_with_no_reference_and_is_saved_whole():
     assert np.mean(saved != shown) < 0.005
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(
     seed=st.integers(0, 999),
@@ -230,6 +231,7 @@ def test_a_setting_that_the_model_refuses_is_explained_and_not_made():
     assert "with momentum" in play.text
 
 
+@pytest.mark.slow
 def test_a_notebook_with_no_widgets_gets_a_still_picture_and_the_cure(monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     code = "import linlearn as ll\nll.plots.playground(ll.LinearRegression(), [[0], [1]], [0, 1]);"

@@ -179,6 +179,7 @@ def test_repeated_entries_add_up_and_the_callers_matrix_stays_as_it_is():
         assert_array_equal(after, before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

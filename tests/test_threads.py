@@ -50,6 +50,7 @@ def test_an_interrupt_at_any_line_leaves_blas_and_the_next_call_whole(blas):
     assert target > 30
 
 
+@pytest.mark.slow
 def test_fits_in_several_threads_leave_blas_as_it_was(blas):
     X, y = noisy_classes(30_000, 40, 3)
     before, expected = blas.info(), np.linalg.lstsq(np.c_[np.ones(len(X)), X], y)[0]
@@ -80,6 +81,7 @@ def test_with_no_blas_in_sight_every_core_is_used(monkeypatch):
     assert threads.core_count() == 3
 
 
+@pytest.mark.slow
 def test_a_limit_around_the_first_fit_holds():
     code = (
         "import _thread, numpy as np, threadpoolctl, linlearn as ll\n"
