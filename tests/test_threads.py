@@ -96,3 +96,16 @@ def test_a_limit_around_the_first_fit_holds():
         "False",
         "True",
     ]
+
+
+@pytest.mark.slow
+def test_after_a_fit_another_thread_can_still_set_a_limit():
+    code = (
+        "import threading, threadpoolctl, linlearn as ll\n"
+        "ll.LinearRegression().fit([[0], [1], [2]], [0, 1, 3])\n"
+        "def limited():\n"
+        "    with threadpoolctl.threadpool_limits(1):\n"
+        "        print(max(each['num_threads'] for each in threadpoolctl.threadpool_info()))\n"
+        "threading.Thread(target=limited).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"

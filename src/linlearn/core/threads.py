@@ -101,6 +101,10 @@ def with_one_blas_thread(work: Callable[[], Result]) -> Result:
     def restore() -> None:
         for library, count in before:
             library.set_num_threads(count)
+        # From threadpoolctl 3.8, a thread that has set a limit is the only one that can, until it
+        # leaves a `with` block. This block limits no library, and only hands that right back.
+        with _controller("scipy.linalg" in sys.modules).select(user_api=[]).limit():
+            pass
 
     try:
         try:
@@ -120,12 +124,12 @@ def factoring(matrix: np.ndarray, work: Callable[[], Result]) -> Result:
 
 
 def _blas_libraries() -> list[Any]:
-    return _find_blas("scipy.linalg" in sys.modules)
+    return _controller("scipy.linalg" in sys.modules).lib_controllers
 
 
 @cache
-def _find_blas(scipy_is_loaded: bool) -> list[Any]:
+def _controller(scipy_is_loaded: bool) -> Any:
     """The search takes milliseconds, so it is repeated only when SciPy brings a second BLAS."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    return ThreadpoolController().select(user_api="blas")
