@@ -50,9 +50,11 @@ def test_an_interrupt_at_any_line_leaves_blas_and_the_next_call_whole(blas):
     assert target > 30
 
 
-@pytest.mark.slow
-def test_fits_in_several_threads_leave_blas_as_it_was(blas):
+def test_fits_in_several_threads_leave_blas_as_it_was():
+    """Outside any `threadpool_limits`, which would keep other threads from setting a limit."""
     X, y = noisy_classes(30_000, 40, 3)
+    ll.LinearRegression().fit(X, y)  # loads SciPy's BLAS too
+    blas = ThreadpoolController().select(user_api="blas")
     before, expected = blas.info(), np.linalg.lstsq(np.c_[np.ones(len(X)), X], y)[0]
     with ThreadPoolExecutor(4) as pool:
         for model in pool.map(lambda _: ll.LinearRegression().fit(X, y), range(40)):
