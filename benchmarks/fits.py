@@ -4,6 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import races
@@ -54,6 +55,7 @@ def tables():
     yield races.grid_search("standardised digits", StandardScaler().fit_transform(X), y)
 
 
+@numba.njit
 def halved_rule(score, y):
     """A student's own rule: the perceptron with a learning rate of one half."""
     return 0.5 * y if y * score <= 0 else 0.0
@@ -64,7 +66,7 @@ def images():
     yield races.perceptron("MNIST uint8, 10 classes", X, y)
     yield races.perceptron("MNIST uint8, 2 classes", X, y % 2)
     yield races.perceptron("MNIST float64, 10 classes", X.astype(float), y)
-    yield races.perceptron("MNIST uint8, an own rule", X, y, rule=halved_rule, rate=0.5)
+    yield races.perceptron("MNIST uint8, an own rule with njit", X, y, rule=halved_rule, rate=0.5)
     yield from every_model("8,000 of MNIST", *pictures("mnist", 8000))
     yield races.classifier("3,000 animal photos", *animals())
     yield races.at_both_defaults("10,000 of Fashion-MNIST", *pictures("fashion-mnist", 10_000))

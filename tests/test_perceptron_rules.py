@@ -1,11 +1,11 @@
 """A student's own perceptron rule, compiled or interpreted, in the library's own loop."""
 
-import functools
 import math
 import os
 import subprocess
 import sys
 import types
+from functools import cache
 
 import numba
 import numpy as np
@@ -28,16 +28,12 @@ def margin_rule(score, y, margin=1.0):
     return y if y * score <= margin else 0.0
 
 
-def soft(score):
-    return 1 / (1 + math.exp(min(score, 50.0)))
-
-
 def logistic_rule(score, y):
-    return RATE * y * soft(y * score)
+    return RATE * y / (1 + math.exp(min(y * score, 50.0)))
 
 
-def interpreted(rule):
-    return functools.partial(rule)  # Numba takes only plain functions
+jitted = cache(numba.njit)
+each_way = pytest.mark.parametrize("way", [jitted, lambda rule: rule], ids=["njit", "plain"])
 
 
 def naive(rule, X, y, epochs):
@@ -53,7 +49,7 @@ def naive(rule, X, y, epochs):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("way", [lambda rule: rule, interpreted], ids=["compiled", "interpreted"])
+@each_way
 @pytest.mark.parametrize("rule", [margin_rule, logistic_rule])
 def test_last_average_pocket_and_history_equal_a_naive_loop(rule, way, classes):
     X, y = noisy_classes(40, 3, classes)
@@ -72,8 +68,8 @@ def test_last_average_pocket_and_history_equal_a_naive_loop(rule, way, classes):
 
 def test_classes_in_threads_count_as_they_do_in_turn(rng):
     X, y = rng.integers(0, 3, (20_000, 100), np.uint8), rng.integers(6, size=20_000)
-    model = ll.Perceptron(rule=lambda s, y: y if y * s <= 20 else 0.0, epochs=1, keep="last")
-    visits, counts = naive(model.rule, X, y, 1)
+    model = ll.Perceptron(rule=jitted(margin_rule), epochs=1, keep="last")
+    visits, counts = naive(margin_rule, X, y, 1)
     assert_array_equal(model.fit(X, y).scorer_.weights, visits[-1])
     assert [model.history_.mistakes[1], model.n_updates_] == counts[0].tolist()
 
@@ -85,8 +81,8 @@ def test_a_learning_rate_gives_scikit_learns_weights(rng):
     assert_array_equal(ours.fit(X, y).coef_, theirs.fit(X, y).coef_)
 
 
-@pytest.mark.parametrize("rule", [None, margin_rule, logistic_rule, numba.njit(margin_rule)])
-def test_an_ordinary_rule_is_compiled(rule, monkeypatch):
+@pytest.mark.parametrize("rule", [None, jitted(margin_rule), jitted(logistic_rule)])
+def test_the_built_in_rule_and_an_njit_rule_are_compiled(rule, monkeypatch):
     monkeypatch.setattr(perceptron_run, "_interpreted", lambda *_: pytest.fail("not compiled"))
     assert ll.Perceptron(rule=rule).fit(POINTS.X, POINTS.y).score(POINTS.X, POINTS.y) == 1
 
@@ -106,6 +102,48 @@ def test_a_rule_that_prints_or_remembers_runs_once_for_each_visit(capsys):
         assert ll.Perceptron(rule=rule).fit([[1], [-2]], [1, 0]).coef_.item() == 1
     assert capsys.readouterr().out == "0.0 1.0\n-1.0 -1.0\n2.0 1.0\n-1.0 -1.0\n"
     assert seen == [0, -1, 2, -1]
+
+
+def test_a_plain_rule_gives_pythons_result():
+    visits, k = 0, 2
+
+    def counting(score, y):
+        nonlocal visits
+        visits += 1
+        return y / visits
+
+    assert ll.Perceptron(rule=counting, epochs=2, keep="last").fit([[1], [-1]], [1, 0]).coef_ == (
+        pytest.approx(1 + 1 / 2 + 1 / 3 + 1 / 4)
+    )
+    assert visits == 4
+    assert first_update(lambda score, y: y * 10**-k) == 0.01
+    assert first_update(lambda score, y, rates=(1, 2, 3): y * sum(rates[:2])) == 3
+
+
+def test_a_plain_rule_gives_pythons_error():
+    rates = np.ones(3)
+
+    def unset(score, y):
+        if score > 0:
+            amount = y
+        return amount
+
+    with pytest.raises(IndexError):
+        first_update(lambda score, y: rates[10**9] * y)
+    with pytest.raises(UnboundLocalError):
+        first_update(unset)
+
+
+def test_an_own_derivative_is_called_as_python_for_single_samples():
+    shapes, squared = [], ll.losses.SQUARED
+
+    def derivative(scores, targets):
+        shapes.append(scores.shape)
+        return 2 * (scores - targets)
+
+    loss = ll.Loss(squared.value, derivative, couples_classes=False)
+    model = ll.LinearRegression(loss=loss, learning_rate=0.25, epochs=1, batch_size=1)
+    assert model.fit([[1.0], [0.0]], [4, 0]).coef_ == 2 and (1, 1) in shapes
 
 
 def first_update(rule):
@@ -133,18 +171,36 @@ def test_an_edited_rule_is_never_served_from_memory(before, edit):
         assert first_update(names["rule"]) == expected
 
 
+def first_update_in_a_new_process(cache_folder, setup, rule="None"):
+    code = f"import linlearn as ll, numba\n{setup}\n"
+    code += f"print(next(ll.Perceptron(rule={rule}).steps([[1], [-1]], [1, 0])).W.item())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache_folder)}
+    return float(subprocess.check_output([sys.executable, "-B", "-c", code], env=environment))
+
+
 @pytest.mark.slow
 def test_an_edited_rule_is_never_served_from_the_disk(tmp_path):
     def run(rate):
-        (tmp_path / "mine.py").write_text(f"def rule(score, y): return {rate} * y")
-        code = "import linlearn as ll, mine\n"
-        code += "print(next(ll.Perceptron(rule=mine.rule).steps([[1], [-1]], [1, 0])).W.item())"
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(tmp_path)}
-        printed = subprocess.check_output([sys.executable, "-B", "-c", code], env=environment)
-        return float(printed), len(list(tmp_path.rglob("*.nbc")))
+        edit = f"rule = lambda score, y: {rate} * y\nimport linlearn.perceptron as chapter\n"
+        edit += "chapter.perceptron_rule.__code__ = rule.__code__"
+        return first_update_in_a_new_process(tmp_path, edit), len(list(tmp_path.rglob("*.nbc")))
 
     # The third run compiles nothing, so the cache is in use.
     assert [run(2), run(3), run(2)] == [(2, 1), (3, 2), (2, 2)]
+    assert first_update_in_a_new_process(tmp_path, "", "numba.njit(lambda s, y: 4 * y)") == 4
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sets a POSIX limit")
+def test_a_cache_that_cannot_be_written_or_read_stops_no_fit(tmp_path):
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
+    assert first_update_in_a_new_process(tmp_path, full_disk) == 1
+    assert first_update_in_a_new_process(tmp_path, "") == 1
+    assert len(files := list(tmp_path.rglob("*.nb[ci]"))) == 2
+    for path in files:
+        path.write_bytes(b"")
+    assert first_update_in_a_new_process(tmp_path, "") == 1
 
 
 def forgets_to_return(score, y):
@@ -152,7 +208,7 @@ def forgets_to_return(score, y):
         return y
 
 
-@pytest.mark.parametrize("way", [lambda rule: rule, interpreted], ids=["compiled", "interpreted"])
+@each_way
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [
@@ -178,7 +234,7 @@ def test_a_rule_must_take_a_score_and_a_label(rule):
         ll.Perceptron(rule=rule).fit(POINTS.X, POINTS.y)
 
 
-@pytest.mark.parametrize("rule", [logistic_rule, interpreted(logistic_rule)])
+@pytest.mark.parametrize("rule", [logistic_rule, jitted(logistic_rule)])
 def test_nan_in_the_data_is_not_blamed_on_the_rule(rule):
     with pytest.raises(ValueError, match="X contains NaN at row 1"):
         ll.Perceptron(rule=rule).fit([[1], [np.nan]], [0, 1])

@@ -69,7 +69,7 @@ class Perceptron(Classifier):
 
     Args:
         rule: Your own `rule(score, y)`, where y is +1 or −1. It returns how much of [1, x] to
-            add to [b | w], and 0 for no update.
+            add to [b | w], and 0 for no update. Decorate it with `numba.njit` to run it compiled.
         epochs: The most passes over the data. By default a million visits' worth, but no fewer
             than 10 passes and no more than 1,000.
         order: "cyclic", "shuffle" (anew each epoch), or "random_mistake" (each update is made

@@ -1,21 +1,16 @@
-"""Compiling a plain Python loop with Numba, together with the functions that it calls.
+"""Compiling one of linlearn's loops with Numba, together with the functions that it calls.
 
-Numba fixes the values of globals when it compiles, and its cache notices edits to one file only.
-So each loop is compiled as a copy, named after a digest of all the code and values that it uses.
-An edited rule has another digest, and never meets the old machine code.
+Numba's cache notices edits to one file only. So each loop is compiled as a copy, named after a
+digest of all the code that it uses, and an edited chapter never meets the old machine code.
 
 Set NUMBA_DISABLE_JIT=1 to step through these loops in a debugger.
 """
 
 import hashlib
-import marshal
-import math
 import operator
 from collections.abc import Callable
-from contextlib import suppress
-from copy import deepcopy
 from functools import cache
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -30,14 +25,27 @@ OPTIONS = {
     "_nrt": False,  # the loops make no arrays, and counting references would double their time
     "no_cfunc_wrapper": True,  # nothing calls them from C, and this shortens compiling
 }
-# Numba accepts these, but formats numbers differently, and ignores the user's random seed.
-DIFFERENT_IF_COMPILED = {"print", "random"}
 
-_by_digest: dict[str, Function | None] = {}  # None for a loop that has failed to compile
+_by_digest: dict[str, Function] = {}
 
 
-class Uncompilable(Exception):
-    """A function uses something whose behaviour or whose changes compiled code would miss."""
+def is_built_in(function: Function) -> bool:
+    """Only these are compiled unasked, because Numba's semantics differ from Python's."""
+    return getattr(function, "__globals__", {}).get("__name__", "").startswith("linlearn.")
+
+
+def is_jitted(value: Any) -> bool:
+    """Whether it is a function that its author has decorated with `numba.njit`."""
+    return hasattr(type(value), "nopython_signatures")
+
+
+@cache
+def returns_a_number(rule: Function) -> bool:
+    """Whether an njit function of two floats always does."""
+    import numba
+
+    (signature,) = numba.njit("(float64, float64)")(lambda s, y: rule(s, y)).nopython_signatures
+    return isinstance(signature.return_type, numba.types.Float | numba.types.Integer)
 
 
 def calling(loop: Function, **functions: Function) -> Function:
@@ -48,38 +56,40 @@ def calling(loop: Function, **functions: Function) -> Function:
     return FunctionType(loop.__code__, _globals_of(loop) | functions)
 
 
-def compiled(loop: Function, *no_work: Any) -> Function | None:
-    """`loop` as machine code, or None if Numba cannot compile all that it calls.
+def compiled(loop: Function) -> Function:
+    """`loop` as machine code, which is made at its first call."""
+    import numba
 
-    `no_work` are arguments of the usual types, but with no rows, so that a trial runs no rule.
-    """
-    try:
-        digest = hashlib.sha256(repr(_describe(loop)).encode()).hexdigest()[:24]
-    except (Uncompilable, RecursionError):
-        return None
+    digest = hashlib.sha256(repr(_describe(loop)).encode()).hexdigest()[:24]
     if digest not in _by_digest:
-        _by_digest[digest] = _cached(_copy(loop, digest))
-    try:
-        if no_work and (machine_code := _by_digest[digest]):
-            machine_code(*no_work)
-    except Exception:  # Numba refuses code with errors of many types
-        _by_digest[digest] = None
+        _teach_sparse_rows()
+        copy = _copy(loop, digest)
+        if any(map(is_jitted, _globals_of(loop).values())):  # the cache would miss its edits
+            _by_digest[digest] = numba.njit(**OPTIONS)(copy)
+        else:
+            _by_digest[digest] = _cached_if_possible(copy)
     return _by_digest[digest]
 
 
-def with_compiled_helpers(loop: Function) -> Function:
-    """`loop` for the interpreter. The functions that it calls by name are still compiled."""
-    helpers = {name: each for name, each in _globals_of(loop).items() if _is_function(each)}
-    return calling(loop, **{name: compiled(each) or each for name, each in helpers.items()})
-
-
-def _cached(loop: Function) -> Function:
+def _cached_if_possible(loop: Function) -> Function:
     import numba
 
-    _teach_sparse_rows()
-    with suppress(RuntimeError):  # raised if there is no writable folder for the cache
-        return numba.njit(cache=True, **OPTIONS)(loop)
-    return numba.njit(**OPTIONS)(loop)
+    uncached = numba.njit(**OPTIONS)(loop)
+    try:
+        chosen = numba.njit(cache=True, **OPTIONS)(loop)
+    except RuntimeError:  # there is no writable folder
+        return uncached
+
+    def call(*arguments: Any) -> Any:
+        nonlocal chosen
+        try:
+            return chosen(*arguments)
+        except ArithmeticError:  # the only kind that a loop raises once it runs
+            raise
+        except Exception:  # a full disk and a damaged cache give errors of many types
+            return (chosen := uncached)(*arguments)
+
+    return call
 
 
 @cache
@@ -94,24 +104,12 @@ def _teach_sparse_rows() -> None:
 
 
 def _describe(value: Any) -> Any:
-    """All that compiling would fix of a value. Of a function: its code, and the values it names."""
-    if _is_function(value):
-        function = getattr(value, "py_func", value)
-        if DIFFERENT_IF_COMPILED.intersection(function.__code__.co_names):
-            raise Uncompilable
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        defaults = function.__defaults__, function.__kwdefaults__
-        code = marshal.dumps(function.__code__, 2).hex()  # later versions vary from run to run
-        return code, _describe((*_globals_of(function).items(), *cells, *defaults))
-    if isinstance(value, tuple):
-        return getattr(value, "_fields", ()), [_describe(each) for each in value]
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
-    if isinstance(value, int | float | str | np.generic | np.ufunc | None):
-        return value
-    if value is np or value is math or getattr(value, "__self__", None) is math:
-        return value.__name__
-    raise Uncompilable
+    """Of a function: its code, and the values that it names."""
+    if not isinstance(value, FunctionType):
+        return id(value) if is_jitted(value) else np.asarray(value).tolist()
+    code, cells = value.__code__, [cell.cell_contents for cell in value.__closure__ or ()]
+    named = [*_globals_of(value).values(), *cells]
+    return code.co_code, code.co_consts, code.co_names, [*map(_describe, named)]
 
 
 def _copy(function: Function, digest: str) -> Function:
@@ -119,22 +117,15 @@ def _copy(function: Function, digest: str) -> Function:
     import numba
 
     def usable(value: Any) -> Any:
-        if _is_function(value):
-            return numba.njit(inline="always", **OPTIONS)(_copy(value, digest))
-        return value if isinstance(value, ModuleType) else deepcopy(value)  # as it was described
+        is_ours = isinstance(value, FunctionType)
+        return numba.njit(inline="always", **OPTIONS)(_copy(value, digest)) if is_ours else value
 
-    function = getattr(function, "py_func", function)
     names = {name: usable(value) for name, value in _globals_of(function).items()}
     cells = tuple(CellType(usable(cell.cell_contents)) for cell in function.__closure__ or ())
     names["__name__"] = __name__  # Numba imports this module when it reads its cache
-    copy = FunctionType(function.__code__, names, None, usable(function.__defaults__), cells)
+    copy = FunctionType(function.__code__, names, None, function.__defaults__, cells)
     copy.__qualname__ = f"{function.__name__}_{digest}"
     return copy
-
-
-def _is_function(value: Any) -> bool:
-    """A Python function, also if the user has already given it to Numba."""
-    return isinstance(getattr(value, "py_func", value), FunctionType)
 
 
 def _globals_of(function: Function) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Quadratic(NamedTuple):
 
 def compiled_descent() -> Callable[..., Any]:
     """`coordinate_descent`, as the chapter has it now."""
-    return compiled(lasso.coordinate_descent) or lasso.coordinate_descent
+    return compiled(lasso.coordinate_descent)
 
 
 def minimise_quadratic(problem: Quadratic, descend: Callable[..., Any], negligible: float) -> float:

@@ -106,7 +106,7 @@ def _dual_of(objective: Objective, stats: ColumnStatistics) -> Dual:
 
 def _compiled_sweeps(objective: Objective) -> Callable[..., Any]:
     loop = calling(sweeps, dot=sparse_dot, add=sparse_add) if is_sparse(objective.X) else sweeps
-    return compiled(loop) or loop
+    return compiled(loop)
 
 
 def _lower_bound(

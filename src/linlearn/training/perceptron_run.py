@@ -1,4 +1,4 @@
-"""Running the perceptron's loop: compiled if its rule allows, on every core, and with pauses."""
+"""Running the perceptron's loop: compiled or in Python, on every core, and with pauses."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiling import calling, compiled, with_compiled_helpers
+from ..core.compiling import calling, compiled, is_built_in, is_jitted, returns_a_number
 from ..core.sparse import is_sparse, stored
 from ..core.threads import core_count, in_threads
-from ..core.vectors import sparse_add, sparse_dot
+from ..core.vectors import add, dot, sparse_add, sparse_dot
 from ..losses import Array
 from ..objective import Objective
 from .own_rules import is_numeric, name_of, not_an_amount, not_finite
-from .perceptron_blocks import Block, block_maker, converted
+from .perceptron_blocks import Block, block_maker
 from .perceptron_counts import AMOUNT, LOSS, MARGIN, MISTAKE, UPDATE, Counts, note, visit_and_count
 from .state import PerceptronState
 from .step import Step
@@ -50,20 +50,17 @@ class PerceptronRun:
             SPARSE_COST if is_sparse(data.X) else 1
         )
         self.blocks, self.notes = block_maker(data), np.zeros((len(state.weights), 1 + LOSS))
+        helpers: dict[str, Any] = {"dot": dot, "add": add, "note": note}
         if is_sparse(data.X):
-            visit = calling(
-                visit, dot=sparse_dot, add=sparse_add, note=calling(note, add=sparse_add)
-            )
-        no_rows = *converted(data, slice(0)), np.empty(0, np.uintp), _unmarked(0), self.notes
-        loop = compiled(
-            calling(visit_and_count, visit_samples=visit, rule=rule),
-            state.weights,
-            state.timed_updates,
-            *no_rows,
-            0,
-            0,
-        )
-        self.is_compiled, self.loop = loop is not None, loop or _interpreted(visit, rule)
+            helpers = {"dot": sparse_dot, "add": sparse_add, "note": calling(note, add=sparse_add)}
+        # If an njit rule may return anything else, the loop in Python says what is wrong.
+        self.is_compiled = is_built_in(rule) or (is_jitted(rule) and returns_a_number(rule))
+        if self.is_compiled:
+            visit = calling(visit, **helpers)
+            self.loop = compiled(calling(visit_and_count, visit_samples=visit, rule=rule))
+        else:  # the arithmetic on a row is still compiled
+            visit = calling(visit, **{name: compiled(each) for name, each in helpers.items()})
+            self.loop = _interpreted(visit, rule)
 
     def start(self) -> Step:
         weights = self.state.weights.copy()
@@ -136,14 +133,9 @@ class PerceptronRun:
     ) -> Counts:
         weights, timed_updates = self.state.weights[classes], self.state.timed_updates[classes]
         rows = block.X, block.signs[classes], order
-        try:
-            counts = Counts(
-                *self.loop(weights, timed_updates, *rows, marks, notes, self.state.visits, limit)
-            )
-        except TypeError as error:
-            if not self.is_compiled:
-                raise
-            raise not_an_amount(self.rule_name, None) from error  # the one wrong type that compiles
+        counts = Counts(
+            *self.loop(weights, timed_updates, *rows, marks, notes, self.state.visits, limit)
+        )
         if not math.isfinite(counts.loss):
             raise not_finite(self.rule_name, self.data.X, notes[:, MARGIN], notes[:, AMOUNT])
         return counts
@@ -154,7 +146,7 @@ def _unmarked(visits: int) -> Array:
 
 
 def _interpreted(visit: Any, rule: Rule) -> Callable[..., Any]:
-    """The same loop in Python, for a rule that cannot be compiled."""
+    """The same loop in Python."""
 
     def checked(score: float, y: float) -> float:
         amount = rule(score, y) if math.isfinite(score) else 0.0
@@ -162,5 +154,5 @@ def _interpreted(visit: Any, rule: Rule) -> Callable[..., Any]:
             raise not_an_amount(name_of(rule), amount)
         return float(amount)
 
-    loop = calling(visit_and_count, visit_samples=with_compiled_helpers(visit), rule=checked)
+    loop = calling(visit_and_count, visit_samples=visit, rule=checked)
     return np.errstate(all="ignore")(loop)  # what is not finite gets an error of its own

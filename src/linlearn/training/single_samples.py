@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.blocks import row_blocks, rows_of
-from ..core.compiling import calling, compiled
+from ..core.compiling import calling, compiled, is_built_in
 from ..core.sparse import dense
 from ..core.vectors import dot
 from ..losses import Array
@@ -35,9 +35,10 @@ def _loop(weights: Array, X: Array, y: Array, directions: Array, l2: Array, rate
 
 
 def compile_loop(derivative: Any, rule: Any) -> Callable[..., None] | None:
-    """None if the derivative or the rule does not work on single numbers."""
-    no_rows = *[np.empty((0, 0))] * 4, np.empty(0), 0.0
-    return compiled(calling(_loop, derivative=derivative, rule=rule), *no_rows)
+    """None for a user's own derivative, which is written for arrays and is called as Python."""
+    if not is_built_in(derivative):
+        return None
+    return compiled(calling(_loop, derivative=derivative, rule=rule))
 
 
 def single_samples(
