@@ -197,7 +197,8 @@ def test_a_cache_that_cannot_be_written_or_read_stops_no_fit(tmp_path):
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
     assert first_update_in_a_new_process(tmp_path, full_disk) == 1
     assert first_update_in_a_new_process(tmp_path, "") == 1
-    assert len(files := list(tmp_path.rglob("*.nb[ci]"))) == 2
+    files = list(tmp_path.rglob("*.nb[ci]"))
+    assert len(files) == 2
     for path in files:
         path.write_bytes(b"")
     assert first_update_in_a_new_process(tmp_path, "") == 1

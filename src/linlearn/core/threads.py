@@ -101,10 +101,9 @@ def with_one_blas_thread(work: Callable[[], Result]) -> Result:
     def restore() -> None:
         for library, count in before:
             library.set_num_threads(count)
-        # From threadpoolctl 3.8, a thread that has set a limit is the only one that can, until it
-        # leaves a `with` block. This block limits no library, and only hands that right back.
-        with _controller("scipy.linalg" in sys.modules).select(user_api=[]).limit():
-            pass
+            # From threadpoolctl 3.8, no other thread can set a limit until this one lets go.
+            if hasattr(library, "clear_controlling_thread"):
+                library.clear_controlling_thread()
 
     try:
         try:
@@ -124,12 +123,12 @@ def factoring(matrix: np.ndarray, work: Callable[[], Result]) -> Result:
 
 
 def _blas_libraries() -> list[Any]:
-    return _controller("scipy.linalg" in sys.modules).lib_controllers
+    return _find_blas("scipy.linalg" in sys.modules)
 
 
 @cache
-def _controller(scipy_is_loaded: bool) -> Any:
+def _find_blas(scipy_is_loaded: bool) -> list[Any]:
     """The search takes milliseconds, so it is repeated only when SciPy brings a second BLAS."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
