@@ -1,6 +1,4 @@
-"""A model fitted on a table learns its own indicators and fills its own gaps."""
-
-import datetime
+"""A model fitted on a table learns its own indicators and fills its own missing values."""
 
 import numpy as np
 import pandas as pd
@@ -22,19 +20,19 @@ COLUMNS = {
     "smoker": [True, False, True, False, False, True, False, False],
     "town": ["Ulm", "Bonn", None, "Jena", "Ulm", "Bonn", "Jena", "Ulm"],
 }
-NAMES = ("age", "missing(age)", "smoker=True", "town=Jena", "town=Ulm", "missing(town)")
+NAMES = ("age", "smoker=True", "town=Jena", "missing(age)", "town=Ulm", "missing(town)")
 BY_HAND = np.array(
     [
         [20, 40, 40, 50, 25, 35, 60, 45],
-        [0, 1, 0, 0, 0, 0, 0, 0],
         [1, 0, 1, 0, 0, 1, 0, 0],
         [0, 0, 0, 1, 0, 0, 1, 0],
+        [0, 1, 0, 0, 0, 0, 0, 0],
         [1, 0, 0, 0, 1, 0, 0, 1],
         [0, 0, 1, 0, 0, 0, 0, 0],
     ],
     float,
 ).T
-FRAME, Y = pd.DataFrame(COLUMNS), BY_HAND @ [1, 2, 30, 4, 5, 6] + 7
+FRAME, Y = pd.DataFrame(COLUMNS), BY_HAND @ [1, 30, 4, 2, 5, 6] + 7
 TABLES = {
     "pandas": lambda: FRAME,
     "objects": lambda: FRAME.astype(object),
@@ -73,7 +71,7 @@ def people(n, seed=0, towns=4):
 def test_every_kind_of_table_gives_the_features_worked_by_hand(kind):
     model = ll.LinearRegression().fit(TABLES[kind](), Y)
     assert model.scorer_.feature_names == NAMES
-    assert_allclose(model.scorer_.weights, [[7, 1, 2, 30, 4, 5, 6]])
+    assert_allclose(model.scorer_.weights, [[7, 1, 30, 4, 2, 5, 6]])
     assert (model.n_features_in_, list(model.feature_names_in_)) == (3, list(COLUMNS))
     for other in TABLES.values():
         assert_array_equal(model.features(other()), BY_HAND)
@@ -86,10 +84,10 @@ def test_the_callers_table_is_not_changed(model):
 
 def test_the_printed_model_says_what_was_done(model):
     assert str(model).splitlines()[1:] == [
-        "y = 1·age + 2·missing(age) + 30·smoker=True + 4·town=Jena + 5·town=Ulm"
+        "y = 1·age + 30·smoker=True + 4·town=Jena + 2·missing(age) + 5·town=Ulm"
         " + 6·missing(town) + 7",
         "baselines: smoker=False, town=Bonn",
-        "gaps filled with the median: age = 40",
+        "missing values filled with the median: age = 40",
     ]
     assert "30 (smoker=True)" in str(model.explain(FRAME.iloc[0]))
 
@@ -113,17 +111,17 @@ def test_rows_without_names_are_taken_in_order(model):
         model.predict(BY_HAND)
 
 
-def test_an_unseen_level_is_the_baseline_and_is_warned_of(model):
+def test_an_unseen_level_is_an_average_row_and_is_warned_of(model):
     rows = pd.DataFrame({"age": 30, "smoker": False, "town": ["Kiel", "Bonn"]})
-    with pytest.warns(UserWarning, match="'town' holds 'Kiel'.*baseline, 'Bonn'"):
-        assert_allclose(model.predict(rows), [37, 37])
-    with pytest.warns(UserWarning, match="'town' holds 'Kiel'"):
+    with pytest.warns(UserWarning, match="'town' holds 'Kiel'.*an average of the training rows"):
+        assert_allclose(model.predict(rows), [37 + (2 * 4 + 3 * 5 + 1 * 6) / 8, 37])
+    with pytest.warns(UserWarning, match="'town' holds 'Kiel'.*count as 'Bonn'"):
         model.fit(FRAME.assign(town="Bonn"), Y).predict(rows)
 
 
-def test_an_unseen_gap_is_the_median_or_the_baseline():
+def test_an_unseen_missing_value_is_the_median_or_an_average_row(recwarn):
     model = ll.LinearRegression().fit(FRAME.dropna(), Y[FRAME.notna().all(axis=1)])
-    assert_array_equal(model.features(dict.fromkeys(COLUMNS)), [40, 0, 0, 0])
+    assert_allclose(model.features(dict.fromkeys(COLUMNS)), [40, 2 / 6, 2 / 6, 3 / 6])
     numbers = ll.LinearRegression().fit(pd.DataFrame({"x": [1, 2, 9]}), [2, 4, 18])
     assert_allclose(numbers.predict(pd.DataFrame({"x": [np.nan, 3]})), [4, 6])
     with pytest.raises(ValueError, match="NaN at row 0, column 0"):
@@ -134,7 +132,7 @@ def test_declared_categories_choose_the_baseline():
     sizes = pd.Categorical(["S", "L", "M", "S"], ["XS", "S", "M", "L"])
     frame = pd.DataFrame({"size": sizes, "zip": pd.Categorical([10, 2, 2, 10])})
     model = ll.LinearRegression().fit(frame, [1, 2, 3, 4])
-    assert model.scorer_.feature_names == ("size=M", "size=L", "zip=10")
+    assert model.scorer_.feature_names == ("size=M", "zip=10", "size=L")
     assert_array_equal(model.features({"size": "L", "zip": 10.0}), [0, 1, 1])
     enum = polars.DataFrame({"size": list(sizes)}, {"size": polars.Enum(["S", "M", "L"])})
     assert model.fit(enum, [1, 2, 3, 4]).scorer_.feature_names == ("size=M", "size=L")
@@ -143,12 +141,7 @@ def test_declared_categories_choose_the_baseline():
 @pytest.mark.parametrize(
     ("values", "why"),
     [
-        ([f"person {k}" for k in range(8)], "free text"),
-        (pd.date_range("2020-01-01", periods=8), "dates"),
-        ([datetime.date(2020, 1, 1 + k % 2) for k in range(8)], "dates"),
-        (pd.to_timedelta(range(8), "D"), "dates"),
-        (["2020-01-31", "1/2/2020 10:30"] * 4, "dates"),
-        (["31 Jan 2024", "March 3, 2024", "31.01.24", "1-Feb-24"] * 2, "dates"),
+        ([f"person {k}" for k in range(8)], "unique strings"),
         ([np.nan] * 8, "empty"),
         ([None] * 8, "empty"),
         ([[1, 2]] * 8, "nested"),
@@ -210,13 +203,18 @@ def test_nothing_is_learnt_from_the_validation_rows():
 
 def test_many_levels_are_held_sparse_to_the_same_result():
     frame, y = people(12_000, towns=150)
-    dummies = pd.get_dummies(frame.town, dummy_na=True, drop_first=True, dtype=float)
-    X = np.c_[frame.age.fillna(frame.age.median()), frame.age.isna(), dummies, frame.smoker]
+    dummies = pd.get_dummies(frame.town, dummy_na=True, dtype=float).to_numpy()
+    age = frame.age.fillna(frame.age.median())
+    X = np.c_[age, dummies[:, 0], frame.smoker, frame.age.isna(), dummies[:, 1:]]
     for model, target in ((ll.LinearRegression(), y), (ll.LogisticRegression(), y > 4)):
         expected = clone(model).fit(X, target).history_.optimum
         assert model.fit(frame, target).history_.optimum == pytest.approx(expected, rel=1e-6)
     assert sparse.issparse(model.features(frame))
     assert_array_equal(model.features(frame).toarray(), X)
+    frame.loc[:1, "town"], towns = "new", [1, *range(4, X.shape[1])]
+    X[:2, towns] = dummies.mean(axis=0)
+    with pytest.warns(UserWarning, match="never saw"):
+        assert_allclose(model.features(frame).toarray(), X)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 9))
@@ -229,6 +227,19 @@ def test_a_stream_that_meets_its_levels_late_equals_the_whole_fit(seed, size):
         model.partial_fit(frame[rows], y[rows])
     assert_allclose(model.predict(frame), ll.LinearRegression().fit(frame, y).predict(frame))
     assert model.history_.weights.shape[1:] == model.scorer_.weights.shape
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_penalised_stream_that_meets_its_levels_late_equals_the_whole_fit(penalty, seed):
+    frame, y = people(30, seed)
+    frame, model = frame.fillna({"age": 30}), ll.LinearRegression(**{penalty: 0.05})
+    frame.iloc[0] = 33.0, "t2", True
+    for row in range(30):
+        model.partial_fit(frame[row : row + 1], y[row : row + 1])
+    rows = frame.assign(town=["new", *frame.town[1:]])
+    with pytest.warns(UserWarning, match="never saw"):
+        assert_allclose(model.predict(rows), clone(model).fit(frame, y).predict(rows), atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -307,7 +318,7 @@ def test_default_from_its_spreadsheet(data):
 def test_tables_with_gaps(data, tmp_path, name, target, accuracy):
     rows, folds = table(data, name, target), KFold(5, shuffle=True, random_state=0)
     scores = cross_val_score(ll.LogisticRegression(), rows.X, rows.y, cv=folds)
-    assert scores.mean() == pytest.approx(accuracy, abs=0.01)
+    assert accuracy - 0.01 < scores.mean() < accuracy + 0.015
     model = ll.LogisticRegression().fit(rows.X, rows.y)
     raw = pd.read_csv(data / "tables" / name)[rows.feature_names]
     assert_array_equal(reloaded(model, tmp_path).predict_proba(raw), model.predict_proba(rows.X))

@@ -61,8 +61,8 @@ def test_names_follow():
 def test_products_of_indicators_that_add_nothing_are_left_out():
     X = pd.DataFrame({"age": [1.0, None, 3, 4], "town": list("abca")})
     assert names(ll.Polynomial(), X).split() == [
-        *("age", "missing(age)", "town=b", "town=c", "age²", "age·(town=b)", "age·(town=c)"),
-        *("missing(age)·(town=b)", "missing(age)·(town=c)"),
+        *("age", "town=b", "missing(age)", "town=c", "age²", "age·(town=b)", "age·(town=c)"),
+        *("(town=b)·missing(age)", "missing(age)·(town=c)"),
     ]
 
 
@@ -125,7 +125,7 @@ def test_a_map_in_the_model_equals_the_map_before_it(model, tmp_path):
 def test_a_search_chooses_the_degree():
     xor, grid = ll.datasets.make_xor(), {"feature_map": [None, ll.Polynomial(2)]}
     search = GridSearchCV(ll.LinearSVM(), grid).fit(xor.X, xor.y)
-    assert repr(search.best_estimator_) == "LinearSVM(feature_map=Polynomial())"
+    assert repr(search.best_estimator_) == "LinearSVM(feature_map=Polynomial(degree=2))"
 
 
 def test_a_saved_model_with_picture_maps_takes_paths(tmp_path, rng):
@@ -171,7 +171,7 @@ def test_a_stream_with_a_map_refuses_a_new_level():
         (ll.Polynomial(100), np.ones((2, 3072)), "limit of 100,000"),
         (ll.Polynomial(), np.broadcast_to(1, (10**5, 300)), "45,450 features for each of 100,000"),
         (ll.Polynomial(10**9), np.ones((2, 1)), "degree must be a whole number from 1 to 100"),
-        (ll.Polynomial(50), np.full((2, 1), 1e9), "overflows.*Standardize"),
+        (ll.Polynomial(50), [[0], [1e9]], "overflows.*Standardize"),
         (ll.Polynomial(), [[1.0, 2.0], [1.0, np.nan]], "NaN at row 1, column 1"),
         (ll.Standardize(), sparse.eye_array(2), "fill in all the zeros"),
         (ll.HOG(), np.ones((2, 64)), "at least 24 × 24, and these are 8 × 8"),

@@ -178,7 +178,7 @@ def test_a_level_of_no_use_is_dropped_by_name(rng):
     frame = pd.DataFrame({"town": rng.choice(["Bonn", "Jena", "Ulm"], 200), "age": rng.random(200)})
     model = ll.LinearRegression(l1=0.1).fit(frame, 5.0 * (frame.town == "Ulm"))
     assert "0·town=Jena" in str(model)
-    assert "Weights that are zero: 2 of 3" in model.history_.message
+    assert "Weights that are zero: 3 of 4" in model.history_.message
 
 
 @pytest.mark.parametrize(

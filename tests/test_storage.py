@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, train_test_split
 
 import linlearn as ll
@@ -131,10 +132,10 @@ class Trap:
 
 def test_foreign_newer_and_pickled_files_are_refused(tmp_path):
     arrays, path = dict(np.load(VERSION_1)), tmp_path / "other.npz"
-    newer = json.dumps(json.loads(arrays["meta"].tobytes()) | {"version": 5}).encode()
+    newer = json.dumps(json.loads(arrays["meta"].tobytes()) | {"version": 99}).encode()
     for content, cause in [
         ({"W": np.ones(3)}, "not a linlearn model"),
-        (arrays | {"meta": np.frombuffer(newer, "u1")}, "version 5.*Upgrade"),
+        (arrays | {"meta": np.frombuffer(newer, "u1")}, "version 99.*Upgrade"),
         (arrays | {"labels": np.array([Trap(), Trap()])}, "damaged"),
     ]:
         np.savez(path, **content)
@@ -252,9 +253,25 @@ def test_a_students_rule_is_saved_by_name(again, model):
 )
 def test_version_3_opens_with_its_features(name, feature_map, X):
     model = ll.load(VERSION_1.parent.with_name("version-3") / f"{name}.npz")
-    fresh = ll.LinearRegression(l2=0.1, feature_map=feature_map).fit(X, range(len(X)))
-    assert repr(model) == repr(fresh)
-    assert_allclose(model.predict(X), fresh.predict(X), atol=1e-9)
+    assert repr(model) == repr(ll.LinearRegression(l2=0.1, feature_map=feature_map))
+    # The file holds the ridge regression of 0, 1, 2, … on the features that it makes.
+    ridge = Ridge(0.1 * len(X) / 2).fit(features := model.features(X), range(len(X)))
+    assert_allclose(model.coef_, ridge.coef_, atol=1e-9)
+    assert_allclose(model.predict(X), ridge.predict(features), atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize("name", ["table-ridge", "table-polynomial", "table-no-bias"])
+def test_a_version_4_table_model_gives_the_scores_that_it_gave(again, name):
+    """Its rows hold a new level and new missing values, for which it used the baseline."""
+    folder = VERSION_1.parent.with_name("version-4")
+    known = json.loads((folder / "table-scores.json").read_text())
+    model = ll.load(folder / f"{name}.npz")
+    for each in (model, again(model)):
+        assert_allclose(each.scorer_.scores(known["rows"])[:, 0], known[name], atol=1e-12)
+    if name == "table-ridge":  # the same rows once more leave the optimum where it is
+        model.partial_fit(pd.DataFrame(known["rows"][:8]), known["y"])
+        assert_allclose(model.predict(known["rows"][:8]), known[name][:8])
 
 
 VERSION_4 = {

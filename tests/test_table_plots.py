@@ -53,7 +53,7 @@ def test_rows_with_gaps_are_counted_and_the_line_is_that_of_the_others():
     ax = ll.plots.decision_boundary(model, X.iloc[:, ::-1], y)
     assert_allclose(model.decision_function(points_of(ax, "boundary")), 0, atol=1e-9)
     assert (ax.get_xlabel(), ax.get_ylabel()) == (r"age \$", "year")
-    assert "1 row with gaps" in ax.get_legend().get_title().get_text()
+    assert "1 incomplete row" in ax.get_legend().get_title().get_text()
     with pytest.raises(ValueError, match="'town' is a category"):
         ll.plots.decision_boundary(model.fit(X := PEOPLE[["year", "town"]], y), X, y)
 

@@ -210,7 +210,7 @@ def test_a_table_of_words_alone(load):
 def test_numbers_can_be_declared_categories(load):
     table = load("kids,origin,y\n0,1,1\n1,3,2\n3+,2,3\n0,3,5\n", categories=["kids", "origin"])
     names = ll.LinearRegression().fit(table.X, table.y).scorer_.feature_names
-    assert names == ("kids=1", "kids=3+", "origin=2", "origin=3")
+    assert names == ("kids=1", "origin=2", "kids=3+", "origin=3")
 
 
 def test_codes_among_numbers_are_text(load):

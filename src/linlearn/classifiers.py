@@ -104,11 +104,8 @@ class LinearClassifier(DescentModel, Classifier):
 
     def _complete_objective(self, task: Task) -> None:
         task.objective.sample_weight = with_class_weights(task, self.class_weight)
-        l2: Any = self.l2
-        if l2 == "auto":
-            is_wanted = self.learning_rate == "auto" and not self.l1
-            l2 = default_penalty(task.columns()) if is_wanted else 0.0
-        self._penalise(task, self.l1, l2)
+        l2 = self._l2_in_force()
+        self._penalise(task, self.l1, default_penalty(task.columns()) if l2 == "auto" else l2)
 
     def _learn(self, task: Task) -> Trainer:
         objective, textbook = task.objective, self.learning_rate != "auto"

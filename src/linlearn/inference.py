@@ -114,7 +114,7 @@ def summary(
     rows = float(len(objective.X))
     notes: list[str] = []
     if sample_weight is not None:
-        sample_weight = as_sample_weights(sample_weight, len(objective.X))
+        sample_weight = as_sample_weights(sample_weight, X)
         objective.sample_weight = with_mean_one(sample_weight)
         rows, notes = _rows_behind(sample_weight, objective.classifies)
     _require_room(objective, rows)

@@ -154,6 +154,9 @@ class LinearRegression(DescentModel, Regressor):
     def _loss_for(self, rows: Objective, columns: Columns) -> losses.Loss:
         return huber(huber_thresholds(rows, columns())) if self._fits_delta() else rows.loss
 
+    def _is_least_squares(self) -> bool:
+        return str(self.loss) == "squared" and not self._descends()
+
     def _fits_delta(self) -> bool:
         return str(self.loss) == "huber" and str(self.delta) == "auto"
 

@@ -16,10 +16,17 @@ from . import losses, robust_losses
 from .core.finite import require_finite
 from .core.scores import in_blocks, winners_in_blocks
 from .core.sparse import dense
-from .support.checks import as_numbers, as_rows, require_choice, require_one_each
+from .support.checks import (
+    as_numbers,
+    as_rows,
+    require_choice,
+    require_one_each,
+    require_same_order,
+)
 from .support.equations import Display, equation
 from .support.explanation import Explanation
 from .support.labels import as_labels, require_comparable, to_signs
+from .support.tagged import is_a_column
 from .support.targets import as_targets
 
 MAX_SHARES = 500_000_000  # in one explanation: 4 GB
@@ -159,6 +166,7 @@ class LinearScorer:
             loss: An `ll.Loss`, or the name of one, such as "multiclass_hinge". By default it is
                 "softmax", and for regression "squared".
         """
+        require_same_order(X, y)
         scores = self.scores(X)
         scores, y = (scores[None], [y]) if scores.ndim == 1 else (scores, y)
         if self.outputs:
@@ -178,6 +186,7 @@ class LinearScorer:
         """The share of these samples whose label is predicted right."""
         if self.labels is None:
             raise ValueError("A regression has no labels to get right. Use its loss(X, y).")
+        require_same_order(X, y)
         predicted, labels = np.atleast_1d(self.predict(X)), as_labels([y] if np.isscalar(y) else y)
         require_one_each(len(predicted), len(labels))
         require_comparable(labels, self.labels)
@@ -215,6 +224,8 @@ class LinearScorer:
         """Any input as a matrix of features, and whether it was one sample."""
         if self.recipe is not None:
             x = self.recipe.vectors_if_pictures(x)
+        if self.n_inputs == 1 and is_a_column(x, self.input_names):
+            x = x.to_frame()
         if self.phi is not None:
             return self.phi.rows(x, who)
         return as_rows(x, self.feature_names, self.W.shape[1], who)

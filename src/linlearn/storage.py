@@ -15,16 +15,17 @@ from .core.columns import ColumnStatistics
 from .core.moments import Moments
 from .features.records import from_record, to_record
 from .losses import BY_NAME, Loss
+from .migrations import upgrade
 from .scorer import LinearScorer
 from .support.checks import as_seed
 from .support.equations import Display
 from .support.files import replacing
 from .training.history import History, Thinned
 from .training.own_rules import is_numeric, name_of
-from .training.penalty_path import PenaltyPath
+from .training.penalty_path import PenaltyPath, StandardisedStrength
 from .training.state import ColumnHistory, Margin, PerceptronState, RuleMemory, State
 
-VERSION = 4
+VERSION = 5
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
 MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
 PLAIN_STATE = ("class_counts", "strengths", "delta", "support")  # each is one array
@@ -52,7 +53,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         meta["digits"], arrays["scales"] = scorer._display
     if scorer is not model:
         history = model.history_
-        settings = model.get_params() | {"random_state": as_seed(model.random_state)}
+        settings = model.get_params(deep=False) | {"random_state": as_seed(model.random_state)}
         meta["feature_map"] = to_record(settings.pop("feature_map"))
         meta["settings"] = {name: _encode(value) for name, value in settings.items()}
         meta["history"] = {
@@ -78,8 +79,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with Path(path).expanduser().open("rb") as file:
         try:
             meta, arrays = _unpack(file)
-            if meta["version"] == 1:
-                _upgrade_version_1(meta, arrays)
+            upgrade(meta, arrays)
             return _rebuild(meta, arrays)
         except _Refusal as refusal:
             raise ValueError(f"Cannot load {path}: {refusal}.") from None
@@ -119,15 +119,6 @@ def _unpack(file: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
                 f"{VERSION}. Upgrade linlearn"
             )
         return meta, {name: read(name) for name in meta["arrays"]}
-
-
-def _upgrade_version_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    """Fill in what version 2 added, in place."""
-    for row in meta["history"]["rows"]["items"] if "history" in meta else []:
-        row += [None, None]  # the training set's loss and mistakes were not measured
-    if "state_variance" in arrays:  # with no spread known, the standard deviation stands in
-        arrays["state_spread"] = arrays["state_share"] = 0 * arrays["state_variance"]
-        arrays["state_has_outliers"] = np.zeros(len(arrays["state_variance"]), bool)
 
 
 def _rebuild(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
@@ -219,6 +210,8 @@ def _is_storable(memory: dict[str, Any]) -> bool:
 def _encode(setting: Any) -> Any:
     if isinstance(setting, Loss):
         return {"loss": setting.name, "built_in": BY_NAME.get(setting.name) == setting}
+    if isinstance(setting, StandardisedStrength):
+        return {"standardised": float(setting)}
     if isinstance(setting, _NotSaved) and setting.setting == "cv":
         return {"splitter": setting.__name__}
     if hasattr(setting, "get_n_splits") or isinstance(setting, list | tuple):
@@ -234,6 +227,8 @@ def _decode(setting: Any) -> Any:
         return setting
     if "pairs" in setting:
         return dict(setting["pairs"])
+    if "standardised" in setting:
+        return StandardisedStrength(setting["standardised"])
     if "splitter" in setting:
         return _NotSaved("cv", setting["splitter"])
     if "function" in setting:

@@ -125,9 +125,12 @@ class ColumnStatistics:
         return ColumnStatistics(count, self.mean + part * gap, variance, spread, share, outliers)
 
 
-def measure_columns(X: np.ndarray, sample_weight: Any, count: float) -> ColumnStatistics:
+def measure_columns(
+    X: np.ndarray, sample_weight: Any, count: float, is_table: bool = False
+) -> ColumnStatistics:
+    """If X `is_table`, it is never taken for pictures."""
     mean, variance = mean_and_variance(X, sample_weight)
-    median, spread, share = measure_spread(X, sample_weight, count, variance > 0)
+    median, spread, share = measure_spread(X, sample_weight, count, variance > 0, is_table)
     ordinary = 2 * share * spread**2  # about the variance of bell-shaped data with this spread
     outliers = (variance > OUTLYING * ordinary) & (share > 0)
     mean, variance = np.where(outliers, median, mean), np.where(outliers, ordinary, variance)

@@ -9,6 +9,9 @@ from .sparse import column_range, column_sums, dense, is_sparse
 
 SAMPLE_ROWS = 1000  # enough to estimate a median distance to about 4%
 ROUNDING = 1e-15  # values that differ by less than this share are the same value
+# Arithmetic on a column parts equal values by more than that, but by less than this share of both
+# their size and the column's range.
+TIE = 1e-10
 PIXEL_SPREAD = 2 / 3  # of the range from black to white; chosen for its accuracy on pictures
 # What pictures have and tables lack: at least 8 × 8 columns, and more shades than marks out of ten.
 FEWEST_PIXELS, FEWEST_SHADES, MOST_SHADES = 64, 11, 256
@@ -18,7 +21,11 @@ COMMON, COMMON_SHARE = 10, 0.01  # so many rows, and this share more: such a pix
 
 
 def measure_spread(
-    X: np.ndarray, sample_weight: np.ndarray | None, count: float, varies: np.ndarray
+    X: np.ndarray,
+    sample_weight: np.ndarray | None,
+    count: float,
+    varies: np.ndarray,
+    is_table: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's median, its spread, and the share of rows that differ from the median.
 
@@ -28,7 +35,7 @@ def measure_spread(
     """
     rows, d = sample_of_rows(len(X), sample_weight, count), X.shape[1]
     sample = rows_of(X, rows)
-    if shades := _range_of_pixels(sample):
+    if not is_table and (shades := _range_of_pixels(sample)):
         return np.zeros(d), np.full(d, shades * PIXEL_SPREAD), np.ones(d)
     median, spread, share = np.zeros((3, d))
     bands: list[Any] = row_blocks(d, len(sample))
@@ -44,7 +51,9 @@ def measure_spread(
         values -= centre[:, None]
         distances = np.abs(values, out=values)
         distances.sort()
-        same = (distances <= ROUNDING * np.abs(centre)[:, None]).sum(axis=1)
+        size = np.abs(centre)
+        tie = np.maximum(ROUNDING * size, TIE * np.minimum(size, distances[:, -1]))
+        same = (distances <= tie[:, None]).sum(axis=1)
         spread[columns], share[columns] = middle(distances, same), 1 - same / len(sample)
         return ()
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..support.checks import require_one_each
+from ..support.checks import require_one_each, require_same_order
 from ..support.labels import (
     as_labels,
     find_classes,
@@ -31,6 +31,8 @@ class Classifier(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: the share of samples predicted right."""
+        require_same_order(X, y)
+        require_same_order(X, sample_weight, "sample_weight")
         return self._fitted().on_features().accuracy(self._prepared(X), y, sample_weight)
 
     @property

@@ -4,11 +4,14 @@ Inheriting from its BaseEstimator would add a second of importing to every scrip
 scikit-learn is imported only when it is the caller.
 """
 
+from copy import copy, deepcopy
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
-from ..features.maps import setting_in_words
+from ..features.maps import setting_in_words, single_maps
 from ..support.errors import Unavailable
+
+NESTED = "feature_map__"
 
 
 class Conventions:
@@ -20,20 +23,31 @@ class Conventions:
         return {each.name: each.default for each in settings if each.init}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._settings()}
+        """With `deep`, also the settings of the feature map, such as `feature_map__degree`."""
+        settings = {name: getattr(self, name) for name in self._settings()}
+        for each in single_maps(settings.get("feature_map") if deep else None):
+            settings |= {NESTED + field.name: getattr(each, field.name) for field in fields(each)}  # type: ignore[arg-type]
+        return settings
 
     def set_params(self, **settings: Any) -> Self:
-        known = self._settings()
-        if unknown := settings.keys() - known.keys():
+        changed = copy(self)  # so that a wrong name changes nothing
+        vars(changed).update({k: v for k, v in settings.items() if not k.startswith(NESTED)})
+        if unknown := settings.keys() - (known := changed.get_params()).keys():
             raise ValueError(
                 f"Invalid parameter {unknown.pop()!r} for {type(self).__name__}. "
                 f"Its settings are {', '.join(known)}."
             )
-        vars(self).update(settings)
+        for name in filter(lambda name: name.startswith(NESTED), settings):
+            maps = deepcopy(vars(changed)["feature_map"])  # the caller's map stays as it is
+            for each in single_maps(maps):
+                if hasattr(each, setting := name.removeprefix(NESTED)):
+                    setattr(each, setting, settings[name])
+            vars(changed)["feature_map"] = maps
+        vars(self).update(vars(changed))
         return self
 
     def __repr__(self) -> str:
-        shown = {k: setting_in_words(v) for k, v in self.get_params().items()}
+        shown = {k: setting_in_words(v) for k, v in self.get_params(deep=False).items()}
         changed = (f"{k}={shown[k]}" for k, v in self._settings().items() if shown[k] != repr(v))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -100,7 +100,7 @@ def _features(task: Task, splits: list[Split]) -> Iterator[Array]:
     if not _relearns(task):
         return repeat(task.objective.X)
     scorer, row_sets = task.scorer, (split.training for split in splits)
-    return relearnt_features(scorer.phi, task.inputs, scorer.recipe, row_sets, task.sample_weight)
+    return relearnt_features(scorer.phi, task.inputs, scorer.recipe, row_sets, task.purpose)
 
 
 def _part(sample_weight: Array | None, rows: Array) -> Array | None:

@@ -11,18 +11,20 @@ from .. import losses
 from ..core.sparse import is_sparse
 from ..core.threads import with_one_blas_thread
 from ..features.phi import learn_phi
+from ..features.purpose import Purpose
 from ..objective import Objective
 from ..scorer import LinearScorer
-from ..support.checks import as_matrix, as_sample_weights, with_mean_one
+from ..support.checks import as_matrix, as_sample_weights, require_same_order, with_mean_one
 from ..support.equations import display_for
 from ..support.explanation import Explanation
-from ..support.tagged import in_order, recipe_of
+from ..support.tagged import recipe_of
 from ..training.history import History
 from ..training.recording import train
 from ..training.state import State
 from ..training.step import Step, Trainer
 from .conventions import Conventions, not_fitted
-from .new_levels import follow_levels
+from .new_levels import follow_phi
+from .start import starting_weights
 from .streams import follow_classes
 from .task import Task
 
@@ -46,7 +48,7 @@ class Model(Conventions):
 
         Args:
             X: (samples, features): an array of any numeric type, a sparse matrix, or a
-                DataFrame, which may have categories and gaps. It is never changed.
+                DataFrame, which may have categories, dates and missing values. It is never changed.
             y: A label or a number for each sample; for regression, also a row of numbers.
             init: A `LinearScorer` or a fitted model to start from, in place of zeros.
             validation: A pair (X, y) whose loss and mistakes are recorded after each epoch.
@@ -75,14 +77,19 @@ class Model(Conventions):
         scorer, state, history = None, State(), History()
         if resumes:
             scorer, state, history = self.scorer_, replace(self._state), self.history_.copy()
-            scorer = follow_levels(X, scorer, state, history)
-        scorer, objective = self._read(X, y, scorer, classes, sample_weight, partial)
-        start = starting_weights(init, scorer, objective)
+            scorer = follow_phi(X, scorer, self.feature_map, self._purpose(), state, history)
         if sample_weight is not None:
-            sample_weight = as_sample_weights(sample_weight, len(objective.X))
-        objective.sample_weight = with_mean_one(sample_weight)
+            sample_weight = as_sample_weights(sample_weight, X)
+        purpose = self._purpose()._replace(
+            is_stream=partial, sample_weight=with_mean_one(sample_weight)
+        )
+        scorer, objective = self._read(X, y, scorer, classes, purpose)
+        start = starting_weights(init, scorer, objective, X)
+        objective.sample_weight = purpose.sample_weight
         done = history.reached()[0]
-        task = Task(objective, start, scorer, sample_weight, state, partial, watch, done, X)
+        task = Task(
+            objective, start, scorer, sample_weight, state, partial, watch, done, X, purpose
+        )
         if partial and objective.classifies:
             state.class_counts = follow_classes(state.class_counts, objective.targets)
         held_out = self._held_out(validation, scorer, partial)
@@ -125,15 +132,15 @@ class Model(Conventions):
         y: Any,
         scorer: LinearScorer | None,
         classes: Any = None,
-        sample_weight: Any = None,
-        partial: bool = False,
+        purpose: Purpose | None = None,
     ) -> tuple[LinearScorer, Objective]:
         """The data as an objective, in the scorer's terms. With no scorer, one of zeros is made."""
         if y is None:
             raise ValueError("The model requires y to be passed, but the target y is None.")
+        require_same_order(X, y)
         if scorer is None:
             recipe = recipe_of(X)
-            phi, matrix, names = learn_phi(X, recipe, self.feature_map, sample_weight, partial)
+            phi, matrix, names = learn_phi(X, recipe, self.feature_map, purpose or self._purpose())
         else:
             matrix = self._rows(X, scorer)[0]
         targets, meaning = self._targets(y, scorer, classes, len(matrix))
@@ -149,7 +156,7 @@ class Model(Conventions):
         """The data and zero weights. Its objective is not complete, since that may take long."""
         self._check_settings()
         scorer, objective = self._read(X, y, scorer)
-        return Task(objective, 0 * scorer.weights, scorer, inputs=X)
+        return Task(objective, 0 * scorer.weights, scorer, inputs=X, purpose=self._purpose())
 
     def _posed(self, X: Any, y: Any, scorer: LinearScorer | None = None) -> Task:
         """The same, with the objective that `fit` would have."""
@@ -230,6 +237,9 @@ class Model(Conventions):
     def _loss(self, outputs: int) -> losses.Loss:
         raise NotImplementedError
 
+    def _purpose(self) -> Purpose:
+        return Purpose()
+
     def _complete_objective(self, task: Task) -> None:
         """Add what is not known until the data is: class weights, penalties and Huber's δ."""
 
@@ -239,32 +249,3 @@ class Model(Conventions):
     def _targets(self, y: Any, scorer: Any, classes: Any, count: int) -> tuple[np.ndarray, Any]:
         """y as a matrix, and the arguments that tell a scorer what its columns mean."""
         raise NotImplementedError
-
-
-def starting_weights(init: Any, scorer: LinearScorer, objective: Objective) -> np.ndarray:
-    """A copy of the weights of `init`, or else of the scorer's."""
-    start = (scorer.weights if init is None else _matched_weights(init, scorer)).copy()
-    start[:, 0] *= objective.fit_intercept
-    return start
-
-
-def _matched_weights(init: Any, scorer: LinearScorer) -> np.ndarray:
-    """The weights of `init`, with rows and columns matched to the data's by name."""
-    init = getattr(init, "scorer_", init)
-    if not isinstance(init, LinearScorer):
-        raise TypeError("init must be an ll.LinearScorer(W, b) or a fitted model.")
-    weights = init.weights
-    if init.labels is not None and scorer.labels is not None:
-        theirs, ours = init.labels.tolist(), scorer.labels.tolist()
-        if len(ours) == len(weights) == 2:  # only the difference of two scores matters
-            weights = weights[1:] - weights[:1]
-        if set(theirs) == set(ours) and theirs != ours:
-            weights = -weights if len(ours) == 2 else weights[[theirs.index(c) for c in ours]]
-    if weights.shape != scorer.weights.shape:
-        raise ValueError(
-            f"init has W of shape {weights[:, 1:].shape}, but this data needs {scorer.W.shape}."
-        )
-    if init.feature_names and scorer.feature_names:
-        W = in_order(weights[:, 1:], scorer.feature_names, init.feature_names)
-        weights = np.hstack([weights[:, :1], W])
-    return weights

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..support.checks import require_same_order
 from ..support.tagged import names_of
 from ..support.targets import as_targets
 from .conventions import if_streams
@@ -22,6 +23,8 @@ class Regressor(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² = 1 − MSE / variance of y, averaged over the outputs."""
+        require_same_order(X, y)
+        require_same_order(X, sample_weight, "sample_weight")
         predicted = np.atleast_2d(self._scores(X))
         Y = self._targets(y, self.scorer_, None, len(predicted))[0]
         left = np.average((predicted - Y) ** 2, axis=0, weights=sample_weight)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics, measure_columns
 from ..core.moments import Moments
+from ..features.purpose import Purpose
 from ..objective import Objective
 from ..scorer import LinearScorer
 from ..support.checks import as_seed
@@ -28,13 +29,16 @@ class Task:
     watch: bool = False  # whether someone wants to see every update
     epochs_done: int = 0  # by earlier calls of partial_fit
     inputs: Any = None  # X as it was given, before φ
+    purpose: Purpose = field(default_factory=Purpose)  # for which φ was learnt
     moments: Moments | None = None  # of these rows, if cross-validation has formed them
 
     @cached_property
     def statistics(self) -> ColumnStatistics:
         """Of the columns of X and, in a stream, of the rows before. Later calls go on from them."""
         count = rows_counted(len(self.objective.X), self.sample_weight)
-        stats = measure_columns(self.objective.X, self.objective.sample_weight, count)
+        encoding = self.scorer.phi and self.scorer.phi.encoding
+        is_table = bool(encoding) and any(column.levels for column in encoding.used)
+        stats = measure_columns(self.objective.X, self.objective.sample_weight, count, is_table)
         stats, self.state.columns = follow_columns(self.state.columns, stats, self.start)
         return stats
 

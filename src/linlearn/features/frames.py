@@ -10,6 +10,8 @@ from ..core.finite import require_finite
 from ..support.checks import as_numbers
 from ..support.tagged import is_table, names_of
 
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")  # as pandas infers them
+
 
 def is_labelled(x: Any) -> bool:
     """Whether it has a name for each value: a table, a Series, a dict or a list of those."""
@@ -38,7 +40,9 @@ def as_frame(x: Any) -> tuple[Any, bool]:
     if rows.ndim not in (1, 2):
         raise ValueError("This model was fitted on a table. Pass a DataFrame, or a row as a dict.")
     require_finite(np.atleast_2d(rows))
-    return pd.DataFrame(np.atleast_2d(rows), columns=names_of(x)), rows.ndim == 1
+    return pd.DataFrame(
+        np.atleast_2d(rows), columns=names_of(x) or [""] * rows.shape[-1]
+    ), rows.ndim == 1
 
 
 def _from_arrow(table: Any) -> Any:
@@ -55,6 +59,8 @@ def _from_polars(column: Any) -> Any:
 
     if type(column.dtype).__name__ == "Enum":
         return pd.Categorical(column.to_list(), column.dtype.categories.to_list())
+    if type(column.dtype).__name__ == "Categorical":
+        return pd.Categorical(column.to_list())
     return column.to_list() if column.dtype.is_nested() else column.to_numpy()
 
 
@@ -63,10 +69,28 @@ class Table:
 
     def __init__(self, frame: Any) -> None:
         self.frame, self.names = frame, names_of(frame) or ()
+        self.dtypes = frame.dtypes.tolist()
         self._read: dict[int | tuple[int, ...], Any] = {}
 
     def column(self, position: int) -> Any:
         return self.frame.iloc[:, position]
+
+    def with_columns(self, columns: dict[int, np.ndarray]) -> "Table":
+        frame = self.frame.copy(deep=False)
+        for position, values in columns.items():
+            frame.isetitem(position, values)
+        return Table(frame)
+
+    def holds_numbers(self, position: int) -> bool:
+        from pandas.api.types import infer_dtype
+
+        kind = self.dtypes[position].kind
+        return kind in "iufc" or (kind == "O" and infer_dtype(self.column(position)) in NUMBERS)
+
+    def counts(self, position: int) -> list[int]:
+        """How many rows hold each of the column's `texts`."""
+        codes, texts = self.texts(position)
+        return np.roll(np.bincount(codes + 1, minlength=len(texts)), -1).tolist()
 
     def numbers(self, positions: list[int]) -> tuple[Any, np.ndarray]:
         if (key := tuple(positions)) not in self._read:
@@ -80,7 +104,7 @@ class Table:
 
 
 def _numbers_of(frame: Any, positions: list[int], names: Sequence[str]) -> tuple[Any, np.ndarray]:
-    """These columns as one array, and which of them have gaps."""
+    """These columns as one array, and which of them have missing values."""
     part = frame if positions == list(range(frame.shape[1])) else frame.take(positions, axis=1)
     try:
         values = as_numbers(part, "X")
@@ -94,13 +118,13 @@ def _numbers_of(frame: Any, positions: list[int], names: Sequence[str]) -> tuple
     for row, k in np.argwhere(np.isinf(values))[:1]:
         raise ValueError(
             f"Column {names[k]!r} contains infinity at row {row}. Make it a number, or NaN to have "
-            "it filled as a gap."
+            "it filled as a missing value."
         )
     return values, np.isnan(values).any(axis=0)
 
 
 def texts_of(column: Any) -> tuple[np.ndarray, list[str]]:
-    """A column as codes into a list of texts. A gap is the empty text, which comes last."""
+    """A column as codes into a list of texts. The last is empty, and means missing."""
     codes, distinct = column.factorize()
     return codes, [*map(as_text, distinct), ""]
 

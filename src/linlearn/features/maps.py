@@ -4,7 +4,7 @@ The score W·φ(x) + b is still linear in W, so every trainer works as before. B
 it can now curve.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -19,6 +19,11 @@ from ..support.equations import feature_name, shortened
 from ..support.tagged import names_of, recipe_of
 from ..training.own_rules import name_of
 from .limits import require_room
+from .purpose import Purpose
+
+# An own map is tried on so many single rows. Its features may differ by this share of their size,
+# which allows for float32.
+TRIED_ROWS, SAME = 4, 1e-4
 
 
 @dataclass(frozen=True)
@@ -27,20 +32,20 @@ class Columns:
 
     names: list[str]
     size: tuple[int, int] | None = None  # of the picture, if they are known to be its pixels
-    # For a table: the column that each came from, and whether it is a 0/1 indicator.
+    # For a table: the column that each came from, and its kind, as an `Encoding` has them.
     sources: list[int] | None = None
-    is_indicator: list[bool] | None = None
+    kinds: list[str] | None = None
+    are_centred: bool = False
 
     @staticmethod
-    def of(X: Any, count: int, recipe: Any) -> "Columns":
-        names = names_of(X)
+    def of(names: Sequence[str] | None, count: int, recipe: Any) -> "Columns":
         return Columns([feature_name(names, j) for j in range(count)], recipe and recipe.size)
 
 
 class FeatureMap:
     """A map's fields are its settings. A model fits a copy, which gains names that end in _."""
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         """Fit to the training rows. Returns their features, and what those are."""
         raise NotImplementedError
 
@@ -48,16 +53,20 @@ class FeatureMap:
         raise NotImplementedError
 
     def __call__(self, X: Any) -> Any:
-        """The features of an array of rows, as a model that is fitted on it would make them."""
+        """The features of an array of rows, by a map that is learnt from those rows."""
         require_finite(matrix := as_matrix(X))
-        columns = Columns.of(X, matrix.shape[1], recipe_of(X))
-        features = unfitted(self).learn(matrix, columns, None)[0]
+        columns = Columns.of(names_of(X), matrix.shape[1], recipe_of(X))
+        features = unfitted(self).learn(matrix, columns, Purpose())[0]
         return features.csr if is_sparse(features) else features
 
     def __repr__(self) -> str:
         settings = ((each, getattr(self, each.name)) for each in fields(self))  # type: ignore[arg-type]
-        changed = (f"{each.name}={value!r}" for each, value in settings if value != each.default)
-        return f"{type(self).__name__}({', '.join(changed)})"
+        shown = (
+            f"{each.name}={value!r}"
+            for each, value in settings
+            if value != each.default or each.metadata.get("always_shown")
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def __add__(self, other: Any) -> "SideBySide":
         return SideBySide([self, other])
@@ -68,10 +77,12 @@ class FeatureMap:
 
 def unfitted(setting: Any) -> FeatureMap:
     """What was given as `feature_map`, as a map of the model's own, ready to learn."""
+    if isinstance(setting, list | tuple):
+        setting = InTurn(list(setting))
+    if isinstance(setting, InTurn | SideBySide):
+        return type(setting)([unfitted(part) for part in setting.parts])
     if isinstance(setting, FeatureMap):
         return copy(setting)
-    if isinstance(setting, list | tuple):
-        return InTurn(list(setting))
     if isinstance(setting, type) and issubclass(setting, FeatureMap):
         raise TypeError(f"Call the class to make a map: feature_map=ll.{setting.__name__}().")
     if hasattr(setting, "fit") or not callable(setting):
@@ -82,16 +93,24 @@ def unfitted(setting: Any) -> FeatureMap:
     return OwnMap(setting)
 
 
+def single_maps(setting: Any) -> Iterator[FeatureMap]:
+    """The built-in maps within a `feature_map`, however they are combined."""
+    if isinstance(setting, list | tuple | InTurn | SideBySide):
+        for part in getattr(setting, "parts", setting):
+            yield from single_maps(part)
+    elif isinstance(setting, FeatureMap):
+        yield setting
+
+
 @dataclass
 class InTurn(FeatureMap):
     """A list of maps: each takes the features of the one before."""
 
     parts: list[Any]
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
-        self.parts = [unfitted(part) for part in self.parts]
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         for part in self.parts:
-            X, columns = part.learn(X, columns, sample_weight)
+            X, columns = part.learn(X, columns, purpose)
         return X, columns
 
     def transform(self, X: Any) -> Any:
@@ -106,9 +125,8 @@ class SideBySide(FeatureMap):
 
     parts: list[Any]
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
-        self.parts = [unfitted(part) for part in self.parts]
-        features, made = zip(*(part.learn(X, columns, sample_weight) for part in self.parts))
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
+        features, made = zip(*(part.learn(X, columns, purpose) for part in self.parts))
         self.widths_ = [len(each.names) for each in made]
         return _joined(features), Columns([name for each in made for name in each.names])
 
@@ -133,12 +151,14 @@ class OwnMap(FeatureMap):
 
     function: Callable[[Any], Any]
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         self.inputs_, name = columns.names, name_of(self.function).replace("<lambda>", "φ")
         features, names = self._called(X)
         self.width_ = features.shape[1]
+        self._require_each_row_alone(X, features)
         if isinstance(self.function, np.ufunc):  # such as np.log, which takes each column apart
-            return features, replace(columns, names=[f"{name}({x})" for x in columns.names])
+            names = [f"{name}({x})" for x in columns.names]
+            return features, replace(columns, names=names, are_centred=False)
         return features, Columns([*(names or (f"{name}[{k}]" for k in range(self.width_)))])
 
     def transform(self, X: Any) -> Any:
@@ -149,6 +169,26 @@ class OwnMap(FeatureMap):
                 f"{features.shape[1]}. It must make the same ones for any rows."
             )
         return features
+
+    def _require_each_row_alone(self, X: Any, features: Any) -> None:
+        """A row must get the same features in any batch, or predictions would depend on that."""
+        rows = np.unique(np.linspace(0, len(X) - 1, TRIED_ROWS).astype(int))
+        together = dense(features[rows])
+        for row, expected in zip(rows, together):
+            found: Any = "other features"
+            try:
+                with np.errstate(all="ignore"):
+                    alone = dense(self.transform(X[row : row + 1]))[0]
+                if (abs(alone - 1.0 * expected) <= SAME * abs(1.0 * together).max(axis=0)).all():
+                    continue
+            except Exception as error:  # such as the NaN from dividing by one row's deviation
+                found = f"an error ({str(error).split('. ')[0]})"
+            raise ValueError(
+                f"The feature map {self!r} gives {found} for row {row} alone. A row's features "
+                "must not depend on the other rows, or on chance, or every new batch would be "
+                "scored wrongly. Use ll.Standardize(), or work out means, maxima and random "
+                "numbers once, outside the function."
+            )
 
     def _called(self, X: Any) -> tuple[Any, Any]:
         try:

@@ -12,6 +12,7 @@ from ..core.sparse import column_range
 from ..support.checks import require_whole
 from .limits import MAX_FEATURES, too_many_features
 from .maps import Columns, FeatureMap, by_blocks
+from .purpose import Purpose
 
 # L2-Hys: a block is scaled to length 1, its values are capped, and it is scaled again.
 CAP, EPSILON = 0.2, 1e-5
@@ -82,7 +83,7 @@ class HOG(FeatureMap):
     def transform(self, X: Any) -> Any:
         return by_blocks(self, self._of_rows, X, math.prod(self.layout_))
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         for name in ("orientations", "pixels_per_cell", "cells_per_block"):
             require_whole(name, getattr(self, name))
         height, width, _ = self.shape_ = picture_shape(X.shape[1], self.size or columns.size)
@@ -143,7 +144,7 @@ class ColorHistogram(FeatureMap):
     def transform(self, X: Any) -> Any:
         return by_blocks(self, self._of_rows, X, self.channels_ * self.bins)
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         require_whole("bins", self.bins, 256)
         self.channels_ = picture_shape(X.shape[1], self.size or columns.size)[2]
         self.white_ = 1 if X.dtype.kind in "bf" and column_range(X)[1].max() <= 1 else 255

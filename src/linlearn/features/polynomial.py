@@ -1,7 +1,7 @@
 """The maps for columns of numbers: their products, and their standard units."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
@@ -9,11 +9,15 @@ import numpy as np
 
 from ..core.columns import ColumnStatistics, mean_and_variance
 from ..core.sparse import dense, is_sparse
+from ..core.spread import measure_spread
 from ..support.checks import require_whole
+from ..support.equations import counted, number
 from .limits import MAX_FEATURES, too_many_features
 from .maps import Columns, FeatureMap, by_blocks
+from .purpose import Purpose
 
 MAX_DEGREE = 100
+FEWEST_ROWS = 10  # in the first batch of a stream, from which `Standardize` learns
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -22,46 +26,55 @@ class Polynomial(FeatureMap):
     """Every product of up to `degree` columns: a, b, a², a·b, b², … The bias is the constant.
 
     Products that add nothing are left out: an indicator's powers, and two levels of one category.
+    Where a column's origin would change the default penalty, or cost its powers their digits, its
+    distance from its median is multiplied instead, as in (year − 2005)².
 
     Args:
         degree: The most factors in a product.
         crosses_only: Only products of different columns, such as a·b, and no powers.
     """
 
-    degree: int = 2
+    degree: int = field(default=2, metadata={"always_shown": True})
     _: KW_ONLY
     crosses_only: bool = False
 
     def _products(self, X: np.ndarray) -> np.ndarray:
         """Each product is one of the degree before, times one more column."""
-        degrees = [X := X.astype(np.float64)]
+        degrees = [factors := X - self.origin_]
         for earlier, column in self.factors_:
-            degrees.append(degrees[-1][:, earlier] * X[:, column])
+            degrees.append(degrees[-1][:, earlier] * factors[:, column])
         if not np.isfinite(degrees[-1]).all():
             raise ValueError(
                 f"{self!r} overflows on these values. Use a lower degree, or feature_map="
                 f"[ll.Standardize(), ll.{self!r}]."
             )
-        return np.hstack(degrees)
+        return np.hstack([X, *degrees[1:]])
 
     def transform(self, X: Any) -> Any:
         width = X.shape[1] + sum(len(earlier) for earlier, _ in self.factors_)
         return by_blocks(self, self._products, X, width)
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         require_whole("degree", self.degree, MAX_DEGREE)
         d = X.shape[1]
-        # A term lists its columns in order. These say which may come after each column.
-        beyond = np.searchsorted(sources := columns.sources or range(d), sources, side="right")
-        has_powers = [not (self.crosses_only or x) for x in columns.is_indicator or [False] * d]
-        terms: list[tuple[int, ...]] = [(j,) for j in range(d)]
+        sources, kinds = columns.sources or range(d), columns.kinds or ["number"] * d
+
+        def may_follow(term: tuple[int, ...], j: int) -> bool:
+            if "unused" in (kinds[term[0]], kinds[j]):
+                return False
+            if j == term[-1]:
+                return kinds[j] == "number" and not self.crosses_only
+            return all(sources[j] != sources[k] for k in term)
+
+        terms: list[tuple[int, ...]] = [(j,) for j in range(d)]  # each lists its columns in order
         latest = terms.copy()
         self.factors_: list[np.ndarray] = []
         for _ in range(self.degree - 1):
             longer = (
                 (k, j)
-                for k, (*_, last) in enumerate(latest)
-                for j in [last] * has_powers[last] + [*range(beyond[last], d)]
+                for k, term in enumerate(latest)
+                for j in range(term[-1], d)
+                if may_follow(term, j)
             )
             pairs = list(islice(longer, MAX_FEATURES))
             if len(terms) + len(pairs) > MAX_FEATURES:
@@ -72,13 +85,31 @@ class Polynomial(FeatureMap):
                 )
             self.factors_.append(np.array(pairs, int).reshape(-1, 2).T)
             terms += (latest := [(*latest[k], j) for k, j in pairs])
-        return self.transform(X), Columns([_name(term, columns.names) for term in terms])
+        self.origin_, factors = self._origin(X, columns, purpose)
+        names = columns.names + [_name(term, factors) for term in terms[d:]]
+        return self.transform(X), Columns(names)
+
+    @np.errstate(all="ignore")
+    def _origin(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[np.ndarray, list[str]]:
+        """What to subtract from each column before multiplying, and the name of the result."""
+        origin, names = np.zeros(X.shape[1]), list(columns.names)
+        if purpose.most_cancellation == math.inf or columns.are_centred or is_sparse(X):
+            return origin, names
+        variance = mean_and_variance(X, purpose.sample_weight)[1]
+        has_levels = "indicator" in (columns.kinds or [])
+        median = measure_spread(X, purpose.sample_weight, len(X), variance > 0, has_levels)[0]
+        offset = np.abs(median) / np.sqrt(variance)
+        is_number = np.equal(columns.kinds or "number", "number")
+        is_far = (1 + offset) ** self.degree > purpose.most_cancellation
+        for j in np.flatnonzero(is_number & is_far):
+            digits = 5 + int(np.log10(1 + min(offset[j], 1e10)))  # as many as the equation needs
+            origin[j], sign = median[j], "−" if median[j] > 0 else "+"
+            names[j] = f"({names[j]} {sign} {number(abs(median[j]), digits)})"
+        return origin, names
 
 
 def _name(term: tuple[int, ...], names: list[str]) -> str:
-    """As in a²·b. In a product, a name that is not a single word is put in brackets."""
-    if len(term) == 1:
-        return names[term[0]]
+    """As in a²·b. A name that is not a single word is put in brackets."""
     factors = []
     for column, repeats in groupby(term):
         name, power = names[column], len(list(repeats))
@@ -102,12 +133,19 @@ class Standardize(FeatureMap):
     def transform(self, X: Any) -> Any:
         return by_blocks(self, self._standard, dense(X), X.shape[1])
 
-    def learn(self, X: Any, columns: Columns, sample_weight: Any) -> tuple[Any, Columns]:
+    def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         if is_sparse(X):
             raise ValueError(
                 "Standardize would fill in all the zeros of a sparse X. Leave it out, or put "
                 "scikit-learn's MaxAbsScaler before the model in a pipeline."
             )
-        stats = ColumnStatistics.without_spread(len(X), *mean_and_variance(X, sample_weight))
+        if purpose.is_stream and len(X) < FEWEST_ROWS:
+            raise ValueError(
+                "In a stream, Standardize learns its means and deviations from the first batch, "
+                f"and this one has {counted(len(X), 'row')}. Begin with {FEWEST_ROWS} or more."
+            )
+        measured = mean_and_variance(X, purpose.sample_weight)
+        stats = ColumnStatistics.without_spread(len(X), *measured)
         self.mean_, self.scale_ = stats.mean, stats.scale
-        return self.transform(X), replace(columns, names=[f"z({x})" for x in columns.names])
+        names = [f"z({x})" for x in columns.names]
+        return self.transform(X), replace(columns, names=names, are_centred=True)

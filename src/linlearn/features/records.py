@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .encoding import Column, Encoding
+from .encoding import Encoding, Feature
 from .maps import FeatureMap, InTurn, SideBySide, setting_in_words
 from .phi import Phi
 from .picture_maps import HOG, ColorHistogram
 from .polynomial import Polynomial, Standardize
+from .table_columns import Column
 
 MAPS = (Polynomial, Standardize, HOG, ColorHistogram, InTurn, SideBySide)
-KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Phi, Encoding, Column, *MAPS)}
+KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Phi, Encoding, Column, Feature, *MAPS)}
 
 
 def to_record(value: Any) -> Any:

@@ -11,7 +11,7 @@ from .. import losses
 from ..core.finite import require_finite
 from ..core.sparse import dense
 from ..descent import DescentModel, gradient_step
-from ..estimator.model import starting_weights
+from ..estimator.start import starting_weights
 from ..estimator.task import Task
 from ..perceptron import Perceptron
 from ..support.equations import counted

@@ -9,7 +9,7 @@ from ..classifiers import LOSS_NAMES, LinearClassifier
 from ..core.finite import require_finite
 from ..core.sparse import stored
 from ..datasets.preview import has_classes
-from ..estimator.model import starting_weights
+from ..estimator.start import starting_weights
 from ..estimator.task import Task
 from ..losses import Array, Loss
 from ..perceptron import Perceptron

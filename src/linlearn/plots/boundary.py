@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 from ..scorer import LinearScorer
 from ..support.labels import as_labels, to_signs
 from .common import MARKERS, axes, colour, legend, plain
-from .inputs import Inputs, has_map, inputs_of, note_gaps
+from .inputs import Inputs, has_map, inputs_of, label_axis, note_gaps
 from .predictors import predictor_of
 
 BREAK = np.full((1, 2), np.nan)
@@ -123,10 +123,10 @@ def level_line(ax: Axes, scorer: LinearScorer, level: float = 0.0) -> np.ndarray
 
 
 def plane_weights(scorer: LinearScorer) -> np.ndarray:
-    """[b, w0, w1]. The indicators of gaps, which may lie between them, are 0 on the plane."""
+    """[b, w0, w1]. Any other features, such as those of missing values, are 0 on the plane."""
     encoding = scorer.phi and scorer.phi.encoding
-    second = 2 + bool(encoding and encoding.used[0].has_gaps)
-    return one_row(scorer.weights)[[0, 1, second]]
+    kinds = encoding.kinds if encoding else ["number"] * 2
+    return one_row(scorer.weights)[[0, *(1 + j for j, x in enumerate(kinds) if x == "number")]]
 
 
 def dot_size(count: int) -> float:
@@ -139,7 +139,6 @@ def draw_samples(ax: Axes, inputs: Inputs, y: np.ndarray, classes: np.ndarray) -
         raise ValueError("This plot needs a classifier, and one label for each row of X.")
     to_signs(y, classes)  # names any label that the model does not know
     points, y = inputs.values[inputs.complete], y[inputs.complete]
-    ax.set(xlabel=plain(inputs.columns[0].name), ylabel=plain(inputs.columns[1].name))
     for k, label in enumerate(classes):
         style: Any = {"color": colour(k), "ms": dot_size(len(y)), "mew": 0, "zorder": 3}
         ax.plot(*points[y == label].T, MARKERS[k % len(MARKERS)], label=plain(label), **style)
@@ -148,6 +147,8 @@ def draw_samples(ax: Axes, inputs: Inputs, y: np.ndarray, classes: np.ndarray) -
     ax.set_xlim(low[0] - 0.08 * span[0], high[0] + 0.08 * span[0])
     ax.set_ylim(low[1] - 0.08 * span[1], high[1] + 0.08 * span[1])
     ax.locator_params(nbins=6)
+    for axis, column in zip((ax.xaxis, ax.yaxis), inputs.columns):
+        label_axis(axis, column)
     # Only on equal scales does w look perpendicular to the boundary.
     ax.set_aspect("equal" if 1 / 2 < span[0] / span[1] < 2 else "auto")
 

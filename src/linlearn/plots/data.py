@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from ..core.sparse import dense
 from ..datasets.dataset import Dataset
 from ..datasets.preview import first_of_each, has_classes
-from ..features.encoding import Column
 from ..features.frames import as_frame, texts_of
+from ..features.table_columns import Column
 from ..support.checks import as_matrix, require_one_each
 from ..support.equations import feature_name
 from ..support.tagged import is_table, names_of, recipe_of

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scorer import LinearScorer
+from ..support.checks import require_same_order
 from ..support.labels import as_labels
 from .common import scorer_of
 
@@ -23,6 +24,7 @@ class Predictor(NamedTuple):
 
 def predictor_of(model: Any, X: Any, y: Any, classifies: bool = False) -> Predictor:
     """A model that names no classes has those of y, if it `classifies` or y is not numbers."""
+    require_same_order(X, y)
     if not hasattr(model, "predict") or _is_linlearns(model):
         scorer = scorer_of(model)
         chances = getattr(model, "predict_proba", None)

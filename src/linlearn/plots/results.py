@@ -10,7 +10,7 @@ from ..support.checks import as_numbers
 from ..support.labels import as_labels, to_signs
 from .boundary import dot_size
 from .common import axes, colour, legend, plain
-from .inputs import inputs_of, note_gaps
+from .inputs import inputs_of, label_axis, note_gaps
 from .predictors import Predictor, predictor_of
 
 
@@ -33,7 +33,7 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
             f"{len(inputs.values), len(inputs.columns)}. For more, use predicted_against_true."
         )
     values, y = inputs.values[inputs.complete], y[inputs.complete]
-    name, x = inputs.columns[numeric[0]].name, values[:, numeric[0]]
+    x = values[:, numeric[0]]
     ax, grid = axes(ax), np.linspace(x.min(), x.max(), 200)
     label, output, fitted = curve_of(predictor)
     dots: Any = {"ms": dot_size(len(y)), "mew": 0}
@@ -46,13 +46,15 @@ def fit_line(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
         curves = []
         category, levels = inputs.columns[1 - numeric[0]], values[:, 1 - numeric[0]]
         for k, level in enumerate(category.levels or []):
-            rows, key = {name: grid, category.name: level}, f"{category.name}={level}"
+            rows, key = np.full((len(grid), 2), level, object), f"{category.name}={level}"
+            rows[:, numeric[0]] = grid
             ax.plot(x[levels == k], y[levels == k], "o", color=colour(k), alpha=0.6, **dots)
             ax.plot(grid, fitted(rows), color=colour(k), lw=2, label=plain(key), gid="fit")
             curves.append(rows)
     if classes is not None and label == "prediction":
         ax.set_yticks([0, 1], [plain(each) for each in classes])
-    ax.set(xlabel=plain(name), ylabel=plain(output))
+    label_axis(ax.xaxis, inputs.columns[numeric[0]])
+    ax.set_ylabel(plain(output))
     if hasattr(model, "interval"):
         _draw_bands(ax, model, grid, curves)
     legend(ax)

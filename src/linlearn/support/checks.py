@@ -126,7 +126,13 @@ def as_seed(seed: Any) -> int | None:
     return None if seed is None else int(seed)
 
 
-def as_sample_weights(values: Any, count: int) -> np.ndarray:
+def as_sample_weights(values: Any, X: Any) -> np.ndarray:
+    require_same_order(X, values, "sample_weight")
+    count = (
+        len(X)
+        if isinstance(X, list | tuple)
+        else (getattr(X, "shape", ()) or as_matrix(X).shape)[0]
+    )
     weights = as_numbers(values, "sample_weight").astype(np.float64, copy=False)
     if weights.shape != (count,):
         raise ValueError(f"sample_weight must have shape ({count},), but has {weights.shape}.")
@@ -148,4 +154,16 @@ def require_one_each(samples: int, targets: int) -> None:
         raise ValueError(
             f"X has {samples:,} rows but y has {targets:,}: inconsistent numbers of samples. "
             "Give one target for each row."
+        )
+
+
+def require_same_order(X: Any, values: Any, name: str = "y") -> None:
+    """Rows are paired by position, so two indexes of the same labels must be in one order."""
+    if not (hasattr(X, "iloc") and hasattr(values, "iloc")) or X.index.equals(values.index):
+        return
+    if len(X) == len(values) and set(X.index) == set(values.index):
+        raise ValueError(
+            f"X and {name} have the same row labels in different orders, as after sorting one of "
+            f"them. To pair them by label, pass {name}.loc[X.index]. To pair them by position, "
+            f"pass {name}.to_numpy()."
         )

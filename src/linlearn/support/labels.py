@@ -43,6 +43,9 @@ def find_classes(labels: np.ndarray) -> np.ndarray:
         classes = np.array([low, high])  # sorting a million labels would cost an epoch
     else:
         classes = np.unique(labels)
+    for blank in (x for x in classes.tolist() if isinstance(x, str | bytes) and not x.strip()):
+        row = np.argmax(labels == blank)
+        raise ValueError(f"y has a missing label ({blank!r}) at row {row}. Drop that row.")
     if len(classes) < 2:
         raise ValueError(
             f"y holds only one class, {classes.tolist()}, so there is nothing to tell apart. Add "

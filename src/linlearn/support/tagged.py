@@ -1,5 +1,6 @@
 """An array that remembers what its columns mean: their names, or the recipe of its pictures."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,14 +102,27 @@ def _checksums(X: np.ndarray) -> np.ndarray:
 
 
 def in_order(values: Any, wanted: Sequence[str], names: Any = None, letter: str = "x") -> Any:
-    """Values with named columns, put in the wanted order. Unnamed ones are taken as they are."""
-    one_row = hasattr(values, "iloc") and values.ndim == 1
-    names = names or names_of(values.to_frame().T if one_row else values, letter)
-    if names is None or names == tuple(wanted):
-        return values
-    if set(names) != set(wanted) and are_counted(names, letter):
+    """The wanted columns of values whose columns have names. Other values are taken as they are."""
+    table = values.to_frame().T if hasattr(values, "iloc") and values.ndim == 1 else values
+    names = names or names_of(table, letter)
+    if names is None or names == tuple(wanted) or goes_by_position(table, wanted, letter):
         return values
     return np.asarray(values)[..., column_order(names, wanted)]
+
+
+def is_a_column(x: Any, names: Sequence[str] | None) -> bool:
+    """For a model of one input: whether x is a Series of many rows' values, and not one row."""
+    if not (hasattr(x, "iloc") and x.ndim == 1 and isinstance(x.name, str | None)):
+        return False
+    return names[0] not in x.index if names and not are_counted(names) else len(x) > 1
+
+
+def goes_by_position(table: Any, known: Sequence[str], letter: str = "x") -> bool:
+    """Whether its columns are merely numbered 0, 1, 2, …, and no `known` name says otherwise."""
+    labels = list(table.columns) if hasattr(table, "iloc") else []
+    if not labels or labels != list(range(len(labels))):
+        return False
+    return are_counted(known, letter) or set(known).isdisjoint(names_of(table, letter) or ())
 
 
 def are_counted(names: Sequence[str], letter: str = "x") -> bool:
@@ -118,18 +132,19 @@ def are_counted(names: Sequence[str], letter: str = "x") -> bool:
 
 def column_order(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     """The position of each wanted name. Letter case and spaces around a name may differ."""
-    have, want = list(names), list(wanted)
-    if set(have) != set(want):
-        have, want = ([plain_name(name) for name in each] for each in (names, wanted))
-    position = {name: column for column, name in enumerate(have)}
-    if position.keys() != set(want) or not len(position) == len(have) == len(want):
-        missing = [name for name, key in zip(wanted, want) if key not in position]
-        extra = sorted(set(names) - set(wanted))
+    exact, alike = defaultdict(list), defaultdict(list)
+    for position, name in enumerate(names):
+        exact[name].append(position)
+        alike[plain_name(name)].append(position)
+    found = [exact[name] or alike[plain_name(name)] for name in wanted]
+    order = [places[0] for places in found if len(places) == 1]
+    if len(set(order)) < len(wanted):
+        missing = [name for name, places in zip(wanted, found) if not places]
         raise ValueError(
             "The feature names should match those that were passed during fit, each once. "
-            f"Missing: {missing[:10]}. Not seen in fit: {extra[:10]}."
+            f"Missing: {missing[:10]}. Not seen in fit: {sorted(set(names) - set(wanted))[:10]}."
         )
-    return [position[name] for name in want]
+    return order
 
 
 def plain_name(name: str) -> str:

@@ -1,8 +1,28 @@
 """The record of a cross-validation: what each strength of a penalty gave."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+
+
+class StandardisedStrength(float):
+    """A strength on standardised features. Given as `l1` or `l2`, it keeps that meaning."""
+
+    def __mul__(self, factor: Any) -> Any:
+        return _standardised(float(self) * factor)
+
+    def __truediv__(self, divisor: Any) -> Any:
+        return _standardised(float(self) / divisor)
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} (on standardised features)"
+
+
+def _standardised(result: Any) -> Any:
+    return result if np.ndim(result) else StandardisedStrength(result)
 
 
 @dataclass(repr=False, eq=False)
@@ -26,7 +46,7 @@ class PenaltyPath:
     @property
     def best(self) -> float:
         """The strength with the lowest mean error."""
-        return float(self.strengths[self.errors.mean(axis=1).argmin()])
+        return StandardisedStrength(self.strengths[self.errors.mean(axis=1).argmin()])
 
     def __repr__(self) -> str:
         count, folds = self.errors.shape

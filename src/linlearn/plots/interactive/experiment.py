@@ -11,7 +11,7 @@ import numpy as np
 
 from ...classifiers import LinearClassifier
 from ...descent import DescentModel
-from ...estimator.model import starting_weights
+from ...estimator.start import starting_weights
 from ...losses import Loss
 from ...perceptron import Perceptron
 from ...regression import REGRESSION_LOSSES, LinearRegression
@@ -170,9 +170,16 @@ class Experiment:
 def _endless_copies(model: Any) -> tuple[Perceptron, Any]:
     """A perceptron and a model that descends, each with the settings of `model` that suit it."""
     if isinstance(model, Perceptron):
-        settings: dict[str, Any] = model.get_params() | {"epochs": ENDLESS, "keep": "last"}
+        settings: dict[str, Any] = model.get_params(deep=False) | {
+            "epochs": ENDLESS,
+            "keep": "last",
+        }
         return Perceptron(**settings), LinearClassifier(l2=0.0, epochs=ENDLESS)
-    settings = model.get_params() | {"loss": model.loss, "epochs": ENDLESS, "patience": None}
+    settings = model.get_params(deep=False) | {
+        "loss": model.loss,
+        "epochs": ENDLESS,
+        "patience": None,
+    }
     settings |= {name: 0.0 for name in ("l1", "l2") if isinstance(settings[name], str)}
     kind = LinearRegression if isinstance(model, LinearRegression) else LinearClassifier
     return Perceptron(epochs=ENDLESS, keep="last"), kind(**settings | {"solver": "gd"})
@@ -182,11 +189,11 @@ def _require_room(scorer: Any, model: Any, is_regression: bool) -> None:
     outputs, features = scorer.W.shape
     is_plain = model.feature_map is None and features == scorer.n_inputs
     if is_plain and scorer.phi and scorer.phi.encoding:
-        is_plain = not any(column.levels for column in scorer.phi.encoding.used)
+        is_plain = scorer.phi.encoding.changes_nothing
     if not is_plain:
         raise ValueError(
             "The playground draws straight lines through plain numbers. Leave out the feature "
-            "map, categories and rows with gaps."
+            "map, categories, dates and rows with missing values."
         )
     if features != 2 - is_regression or outputs > (1 if is_regression else 3):
         raise ValueError(
