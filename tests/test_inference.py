@@ -100,7 +100,7 @@ def test_penalised_or_unfinished_weights_get_no_p_values(settings, cause):
 def test_whole_weights_are_repeated_rows_and_sparse_rows_are_dense_ones(kind):
     (X, y), weight = noisy_classes(90, 3, 2), np.arange(90) % 4
     repeated = summarised(kind(), X.repeat(weight, axis=0), y.repeat(weight))
-    report = summarised(kind(), sparse.csr_array(X), y, sample_weight=weight)
+    report = summarised(kind(), sparse.csr_array(X), y, sample_weight=weight, counts=True)
     assert_allclose(report.table, repeated.table, rtol=1e-4)
     assert report.rows == repeated.rows == weight.sum()
 
@@ -144,9 +144,17 @@ def test_a_constant_column_beside_an_exact_copy(seed):
 
 
 @pytest.mark.parametrize("l2", ["auto", 0, 1e-12])
-@pytest.mark.parametrize("how", ["wholly", "a rare level", "the baseline", "among many weights"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "wholly",
+        "a rare level",
+        "the baseline",
+        pytest.param("among many weights", marks=pytest.mark.slow),
+    ],
+)
 @pytest.mark.filterwarnings("ignore::linlearn.ConvergenceWarning")
-def test_separable_classes_are_refused(how, l2, rng):
+def test_separation_is_named_and_the_other_weights_keep_their_errors(how, l2, rng):
     n, d = (4000, 410) if how == "among many weights" else (100, 2)
     X, y = rng.normal(size=(n, d)), rng.random(n) < 0.5
     rare = y & (np.arange(n) < 10)
@@ -156,8 +164,85 @@ def test_separable_classes_are_refused(how, l2, rng):
         X[:, 0] = X[:, 1] + rare
     else:
         X[:, 0] = rare if how == "a rare level" else ~rare
-    with pytest.raises(ValueError, match="separable, wholly or in part"):
-        summarised(ll.LogisticRegression(l2=l2), X, y)
+    if how == "wholly":
+        with pytest.raises(ValueError, match="separable, wholly"):
+            summarised(ll.LogisticRegression(l2=l2), X, y)
+        return
+    report = summarised(ll.LogisticRegression(l2=l2), X, y)
+    theirs = table_of(sm.Logit(y[~rare], sm.add_constant(X[~rare, 1:])).fit(disp=0))
+    assert report.infinite == ["x0", "x1"][: 1 + (d > 2)] and not report.redundant
+    assert "No finite weight: x0" in words(report) and report.table.loc["x0"].isna().all()
+    assert_allclose(report.table[2 + (d > 2) :], theirs[1 + (d > 2) :], rtol=1e-4, atol=1e-7)
+    assert report.table.loc["bias"].isna().all() == (how == "the baseline")
+
+
+def test_a_missing_value_that_has_one_class_has_no_finite_weight():
+    X, y = pd.DataFrame({"x": [*range(1, 9), np.nan]}), [0, 1, 0, 0, 1, 0, 1, 1, 1]
+    report, theirs = (
+        summarised(ll.LogisticRegression(), X, y),
+        sm.Logit(y[:8], sm.add_constant(X[:8])),
+    )
+    assert report.infinite == ["missing(x)"]
+    assert_allclose(report.table[:2], table_of(theirs.fit(disp=0)), rtol=1e-5)
+    assert report.predict_proba({"x": None})[1] == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore:Column 'name'")
+@pytest.mark.parametrize("feature_map", [None, ll.Polynomial(2)])
+def test_a_penalised_tables_summary_has_baselines_and_raw_powers(rng, feature_map):
+    X = pd.DataFrame({"town": rng.choice(list("uvw"), 200), "x": rng.normal(3, 1, 200)})
+    X, y = X.assign(name=[f"person {k}" for k in range(200)]), 1 * (rng.random(200) < 0.5)
+    formula = "y ~ town * x + I(x**2)" if feature_map else "y ~ town + x"
+    theirs = sm.Logit.from_formula(formula, X.assign(y=y)).fit(disp=0)
+    report = summarised(ll.LogisticRegression(feature_map=feature_map), X, y)
+    assert_allclose(np.sort(report.table, axis=0), np.sort(table_of(theirs), axis=0), rtol=1e-5)
+    plain = summarised(ll.LinearRegression(feature_map=feature_map), X, y)
+    assert "not the model's" not in words(plain) and "unused" not in str(plain)
+
+
+def test_adult_has_a_summary(data):
+    adult = ll.datasets.load_table(data / "tables" / "adult-train.csv")
+    X = adult.X.drop(columns=4)  # the years of education, which its level decides
+    report, y = summarised(ll.LogisticRegression(), X, adult.y), adult.y == ">50K"
+    words = X.select_dtypes(exclude="number")
+    pure = {f"x{j}={x}" for j in words for x in words[j][y == 0].dropna()}
+    pure -= {f"x{j}={x}" for j in words for x in words[j][y].dropna()}
+    # Whoever never worked has no occupation, so that level is redundant too.
+    assert set(report.infinite) == pure - {"x1=Never-worked"} and "x3=Preschool" in pure
+    features = pd.DataFrame(report.scorer.rows(X)[0].csr.toarray(), columns=report.table.index[1:])
+    rows = ~features[[*pure]].any(axis=1)
+    A = sm.add_constant(features[rows].drop(columns=[*pure, "missing(x6)"]))
+    theirs = sm.GLM(y[rows], A, sm.families.Binomial()).fit(tol=1e-12)
+    ours = report.table.dropna().drop("bias")
+    assert len(ours) > 85
+    assert_allclose(ours.weight, theirs.params[ours.index], rtol=1e-4, atol=1e-7)
+    assert_allclose(ours.standard_error, theirs.bse[ours.index], rtol=1e-4)
+
+
+def test_whole_weights_are_not_taken_for_counts(rng):
+    sd, x = np.resize([0.25, 0.5, 1], 12), rng.normal(size=(12, 1))
+    y = 0.2 * x[:, 0] + sd * rng.normal(size=12)
+    theirs = sm.WLS(y, sm.add_constant(x), 1 / sd**2).fit()
+    for factor in (1, 1.01):
+        report = summarised(ll.LinearRegression(), x, y, sample_weight=factor / sd**2)
+        assert_allclose(report.table, table_of(theirs))
+    with pytest.raises(ValueError, match="pass counts=True"):
+        summarised(ll.LogisticRegression(), x, y > 0, sample_weight=1 / sd**2)
+    with pytest.raises(ValueError, match="whole number"):
+        summarised(ll.LinearRegression(), x, y, sample_weight=sd, counts=True)
+
+
+@pytest.mark.parametrize("n", [50, 9000])
+@pytest.mark.parametrize("constant", ["ones", "every level", "none"])
+def test_r_squared_is_centred_wherever_the_features_make_a_constant(rng, constant, n):
+    extra = {"ones": np.ones(n), "every level": np.eye(3)[np.arange(n) % 3], "none": rng.random(n)}
+    X, y = np.c_[rng.normal(size=n), extra[constant]], 100 + rng.normal(size=n)
+    report, theirs = summarised(ll.LinearRegression(fit_intercept=False), X, y), sm.OLS(y, X).fit()
+    assert_allclose([report.r_squared, report.f_statistic], [theirs.rsquared, theirs.fvalue], 1e-6)
+    assert ("uncentred R²" in str(report)) == (constant == "none")
+    if constant != "none":
+        report = summarised(ll.LogisticRegression(fit_intercept=False), X, y > 101)
+        assert report.null_deviance == pytest.approx(-2 * sm.Logit(y > 101, X).fit(disp=0).llnull)
 
 
 def test_an_exact_fit_gets_no_p_values_from_its_rounding(rng):

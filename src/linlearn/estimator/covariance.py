@@ -9,6 +9,7 @@ from ..solvers.least_squares import LeastSquares
 
 DECIDED = 1e-6  # the most that a row may stray from a dependence, in standard deviations
 SAME_CONSTANT = 1e-7  # as a share of a constant column's value, which may be a rounded float32
+FITS_A_CONSTANT = 1e-9  # the share of a column of ones that the features may leave unexplained
 
 
 @dataclass
@@ -65,3 +66,12 @@ def covariance_of(problem: LeastSquares) -> Covariance:
         )
     X, count = problem.X, problem.moments.count
     return Covariance(count, problem.fit_intercept, problem.mean_x, X, root, constant, dependent)
+
+
+def spans_a_constant(problem: LeastSquares) -> bool:
+    """Whether there is a bias, or the features can make one, as a column of ones does."""
+    if problem.fit_intercept:
+        return True
+    ones = problem.Z[:, 0]
+    left = ones - problem.X @ problem.solve((ones @ problem.X)[None])[0]
+    return bool(np.linalg.norm(left) < FITS_A_CONSTANT * np.linalg.norm(ones))

@@ -31,6 +31,8 @@ class Fit(NamedTuple):
     freedom: float  # the degrees of freedom of Student's t; with infinitely many, it is normal
     measures: dict[str, Any]
     probabilities: Callable[[Array], Array] | None = None  # of the classes, from the scores
+    is_centred: bool = True  # whether R² compares with the mean of y, or else with zero
+    infinite: Any = False  # for each of [b | w], whether it has no finite best value
 
     @property
     def is_exact(self) -> bool:
@@ -53,8 +55,8 @@ class Summary:
         rows: How many rows it rests on.
         confidence: That of the intervals.
         notes: Sentences on how this fit differs from the model, and on sample weights.
-        r_squared: For regression, the share of y's variance that is explained. With no bias, it
-            is the share of y's mean square.
+        r_squared: For regression, the share of y's variance that is explained. With no bias
+            and no constant among the features, it is the share of y's mean square.
         residual_error: For regression, the estimate of the noise's standard deviation, σ.
         f_statistic: For regression, the test of whether any feature helps at all.
         deviance: For logistic regression, −2 times the log-likelihood.
@@ -76,7 +78,8 @@ class Summary:
     def table(self) -> Any:
         """A DataFrame of weight, standard_error, statistic, p_value, low and high; the bias first.
 
-        A weight that the data does not decide has NaN in all but the first.
+        A weight that the data does not decide has NaN in all but the first, and one with no
+        finite value has NaN there too.
         """
         import pandas as pd
 
@@ -86,8 +89,20 @@ class Summary:
     def redundant(self) -> list[str]:
         """The features that are constant, or combinations of each other."""
         covariance = self._fit.covariance
-        columns = np.union1d(covariance.constant, covariance.dependent)
+        columns = self._finite(np.union1d(covariance.constant, covariance.dependent))
         return [feature_name(self.scorer.feature_names, j) for j in columns]
+
+    @property
+    def infinite(self) -> list[str]:
+        """The features that separate some rows with no mistake, and so have no finite weight."""
+        return [feature_name(self.scorer.feature_names, j) for j in self._infinite_columns]
+
+    @property
+    def _infinite_columns(self) -> Array:
+        return np.flatnonzero(np.atleast_1d(self._fit.infinite)[1:])
+
+    def _finite(self, columns: Array) -> Array:
+        return np.setdiff1d(columns, self._infinite_columns)
 
     def interval(self, X: Any, kind: str = "mean") -> Array:
         """The low and the high end for each row of X: (rows, 2).
@@ -121,7 +136,7 @@ class Summary:
 
     def _columns(self) -> dict[str, Array]:
         fit, shown = self._fit, slice(1 - self._fit.covariance.has_bias, None)
-        weight = fit.weights[0, shown]
+        weight = np.where(fit.infinite, np.nan, fit.weights[0])[shown]
         error = np.sqrt(fit.variance * fit.covariance.of_weights()[shown])
         statistic = weight / (error * np.nan if fit.is_exact else error)
         return {
@@ -143,7 +158,8 @@ class Summary:
         if scorer.labels is None:
             title, letter, what = "Linear", "t", scorer.score_names[0]
             fit = (
-                f"R² {self.r_squared:.4f}; residual error {self.residual_error:.4g} on "
+                f"{'uncentred ' * (not self._fit.is_centred)}R² {self.r_squared:.4f}; "
+                f"residual error {self.residual_error:.4g} on "
                 f"{self._fit.freedom:,.0f} degrees of freedom; F {self.f_statistic:.4g}"
             )
             assumed = "the true mean is linear in the features, with noise of one size throughout"
@@ -172,7 +188,7 @@ class Summary:
             digits = min(5 + int(np.log10(1 + abs(weight) / error / 100)), 15) if error > 0 else 5
             row = [number(error, 4), number(statistic, 4), "<0.0001" if p < 1e-4 else f"{p:.4f}"]
             row += [number(low, digits), number(high, digits)]
-            cells.append([name, number(weight, digits), *(x.replace("nan", "–") for x in row)])
+            cells.append([name, *(x.replace("nan", "–") for x in (number(weight, digits), *row))])
         widths = [max(map(len, column)) for column in zip(*cells)]
         lines = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
@@ -184,17 +200,23 @@ class Summary:
 
     def _undecided(self) -> list[str]:
         covariance, names, sentences = self._fit.covariance, self.scorer.feature_names, []
-        if len(covariance.constant):
+        if len(infinite := self._infinite_columns):
             sentences.append(
-                f"Constant, and so with no error: {listed(names, covariance.constant)}."
+                f"No finite weight: {listed(names, infinite)}. Through them, some rows are told "
+                "apart with no mistake, as when all the rows of a level have one class. The other "
+                "weights and their errors rest on the remaining rows."
             )
-        if len(covariance.dependent):
+        if len(constant := self._finite(covariance.constant)):
+            sentences.append(f"Constant, and so with no error: {listed(names, constant)}.")
+        if len(dependent := self._finite(covariance.dependent)):
             sentences.append(
-                f"{listed(names, covariance.dependent)} are linearly dependent. Other weights for "
+                f"{listed(names, dependent)} are linearly dependent. Other weights for "
                 "them fit equally well, so they have no errors. Leave one out."
             )
         if np.isnan(covariance.of_weights()[0]):
             sentences.append("The bias could make up for a change in them, so it has none either.")
+        if not self._fit.is_centred:
+            sentences.append("With no bias, R² and F compare with predicting 0, not the mean of y.")
         if self._fit.is_exact:
             sentences.append("The fit is exact but for rounding, so there is no noise to test by.")
         return sentences

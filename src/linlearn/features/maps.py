@@ -94,7 +94,7 @@ def unfitted(setting: Any) -> FeatureMap:
 
 
 def single_maps(setting: Any) -> Iterator[FeatureMap]:
-    """The built-in maps within a `feature_map`, however they are combined."""
+    """The maps within a `feature_map`, however they are combined."""
     if isinstance(setting, list | tuple | InTurn | SideBySide):
         for part in getattr(setting, "parts", setting):
             yield from single_maps(part)

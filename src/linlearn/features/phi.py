@@ -10,7 +10,7 @@ from ..support.tagged import is_table, names_of
 from .column_kinds import choose_features, learn_columns
 from .encoding import Encoding
 from .frames import Table, as_frame, is_labelled
-from .maps import Columns, FeatureMap, single_maps, unfitted
+from .maps import Columns, FeatureMap, OwnMap, single_maps, unfitted
 from .polynomial import Polynomial
 from .purpose import Purpose
 
@@ -45,6 +45,13 @@ class Phi:
         columns = self.encoding.used if self.encoding else []
         return bool(self.feature_map) or any(c.missing_share and not c.levels for c in columns)
 
+    @property
+    def depends_on_purpose(self) -> bool:
+        """Whether another model might get other features. An own map must keep its input."""
+        kinds = {type(each) for each in single_maps(self.feature_map)}
+        is_encoded = bool(self.encoding and not self.encoding.changes_nothing)
+        return OwnMap not in kinds and (is_encoded or Polynomial in kinds)
+
     def notes(self) -> list[str]:
         return self.encoding.notes() if self.encoding else []
 
@@ -66,14 +73,15 @@ def learn_phi(X: Any, recipe: Any, setting: Any, purpose: Purpose) -> tuple[Any,
     return phi, *_through_the_map(phi, matrix, recipe, purpose)
 
 
-def for_another_purpose(phi: Phi, X: Any, recipe: Any, purpose: Purpose) -> tuple[Any, Any, Any]:
-    """As `learn_phi`, with the levels and medians that this φ has learnt."""
+def for_another_purpose(phi: Phi, X: Any, purpose: Purpose) -> tuple[Any, Any, Any]:
+    """As `learn_phi`, with the levels and medians that this φ has, and no unused features."""
     phi = replace(phi, feature_map=phi.feature_map and unfitted(phi.feature_map))
     if phi.encoding:
         table = Table(as_frame(X)[0])
         encoding = _encoding_for(phi.encoding.columns, table, phi.feature_map, purpose)
-        phi = replace(phi, encoding=encoding)
-    return phi, *_through_the_map(phi, phi.encoded(X)[0], recipe, purpose)
+        used = [each for each, kind in zip(encoding.features, encoding.kinds) if kind != "unused"]
+        phi = replace(phi, encoding=replace(encoding, features=used))
+    return phi, *_through_the_map(phi, phi.encoded(X)[0], None, purpose)
 
 
 def relearnt_features(
