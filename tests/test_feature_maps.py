@@ -89,7 +89,9 @@ def test_the_colour_histogram_is_numpys(rng, bins, channels):
     pictures = rng.integers(0, 256, (4, 400, channels), np.uint8)
     expected = [[np.histogram(c, bins, (0, 256))[0] / 400 for c in x.T] for x in pictures]
     for X in (pictures, pictures / 255, pictures.astype(np.float32) / 255):
-        assert_allclose(ll.ColorHistogram(bins)(X.reshape(4, -1)), np.reshape(expected, (4, -1)))
+        assert_allclose(
+            ll.ColorHistogram(bins, size=(20, 20))(X.reshape(4, -1)), np.reshape(expected, (4, -1))
+        )
 
 
 @pytest.mark.parametrize(
@@ -126,6 +128,57 @@ def test_a_search_chooses_the_degree():
     xor, grid = ll.datasets.make_xor(), {"feature_map": [None, ll.Polynomial(2)]}
     search = GridSearchCV(ll.LinearSVM(), grid).fit(xor.X, xor.y)
     assert repr(search.best_estimator_) == "LinearSVM(feature_map=Polynomial(degree=2))"
+
+
+@pytest.mark.parametrize("setting", [ll.Polynomial(1), [ll.Standardize(), ll.Polynomial(1)]])
+def test_a_search_reaches_a_maps_own_settings(setting):
+    xor, before = ll.datasets.make_xor(), repr(setting)
+    search = GridSearchCV(ll.LinearSVM(feature_map=setting), {"feature_map__degree": [1, 2]})
+    best = search.fit(xor.X, xor.y).best_estimator_
+    assert best.get_params()["feature_map__degree"] == 2 and "Polynomial(degree=2)" in repr(best)
+    with pytest.raises(ValueError, match=r"'feature_map__power'.*feature_map__degree"):
+        best.set_params(l2=1.0, feature_map__power=3)
+    assert (best.l2, repr(setting)) == ("auto", before)
+
+
+@pytest.mark.parametrize("kind", [ll.LogisticRegression, ll.LinearSVM])
+def test_a_parabola_learns_from_body_temperatures(kind, rng):
+    x = rng.normal(37, 1, (300, 1))
+    y = abs(x[:, 0] - 37) > 0.8
+    model = kind(feature_map=ll.Polynomial(2)).fit(x, y)
+    assert model.score(x, y) >= 0.98
+    assert model.scorer_.feature_names == ("x0", f"(x0 − {np.median(x):.6g})²")
+    fahrenheit = clone(model).fit(1.8 * x + 32, y)
+    assert_allclose(fahrenheit.decision_function(1.8 * x + 32), model.decision_function(x), 1e-4)
+
+
+@pytest.mark.parametrize("degree", range(1, 12))
+def test_a_polynomial_in_the_year_is_numpys(degree, tmp_path):
+    x = np.arange(1990.0, 2021)
+    y = np.sin(7 * (x - 2005) / 15)
+    model = ll.LinearRegression(feature_map=ll.Polynomial(degree)).fit(x[:, None], y)
+    expected = np.polynomial.Polynomial.fit(x, y, degree)(x + 0.5)
+    assert_allclose(reloaded(model, tmp_path).predict(x[:, None] + 0.5), expected, atol=1e-6)
+    assert "dependent" not in model.history_.message
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda X: (X - X.mean(0)) / X.std(0),
+        lambda X: X / X.max(0),
+        lambda X: X + np.random.default_rng().normal(size=X.shape),
+        lambda X: X @ np.random.default_rng().normal(size=(2, 5)),
+        lambda X: X.cumsum(axis=0),
+    ],
+)
+def test_an_own_map_must_give_a_row_the_same_features_in_any_batch(function, rng):
+    X = rng.random((30, 2))
+    with pytest.raises(ValueError, match="must not depend on the other rows"):
+        ll.LinearRegression(feature_map=function).fit(X, X[:, 0])
+    fixed = rng.normal(size=(2, 5)).astype(np.float32)
+    model = ll.LinearRegression(feature_map=lambda Z: (Z - X.mean(0)).astype(np.float32) @ fixed)
+    assert model.fit(X, X[:, 0]).score(X, X[:, 0]) == pytest.approx(1)
 
 
 def test_a_saved_model_with_picture_maps_takes_paths(tmp_path, rng):
@@ -176,7 +229,9 @@ def test_a_stream_with_a_map_refuses_a_new_level():
         (ll.Standardize(), sparse.eye_array(2), "fill in all the zeros"),
         (ll.HOG(), np.ones((2, 64)), "at least 24 × 24, and these are 8 × 8"),
         (ll.HOG(), np.ones((2, 1000)), "not a square picture.*size="),
-        (ll.HOG(pixels_per_cell=1), np.ones((2, 10_000)), "limit of 100,000"),
+        (ll.HOG(), np.ones((2, 3072)), "32 × 32 in colour or 64 × 48 in grey.*size="),
+        (ll.ColorHistogram(), np.ones((2, 1200)), "40 × 30 in grey.*size="),
+        (ll.HOG(pixels_per_cell=1, size=(100, 100)), np.ones((2, 10_000)), "limit of 100,000"),
         (ll.HOG(0), np.ones((2, 784)), "orientations must be"),
         (ll.ColorHistogram(), -np.ones((2, 64)), "pixels from 0 to"),
         (ll.HOG, np.ones((2, 64)), r"ll.HOG\(\)"),
@@ -210,9 +265,7 @@ def test_advertising_with_its_interaction(data):
 
 
 def test_ngs_curved_boundary(data, tmp_path):
-    if not (path := data / "tables" / "ex2data2.txt").exists():
-        pytest.skip("The data folder has no tables/ex2data2.txt.")
-    chips = ll.datasets.load_table(path)
+    chips = ll.datasets.load_table(data / "tables" / "ex2data2.txt")
     model = ll.LogisticRegression(feature_map=ll.Polynomial(6), l2=1 / 118).fit(chips.X, chips.y)
     assert reloaded(model, tmp_path).score(chips.X, chips.y) == pytest.approx(0.831, abs=5e-4)
 
@@ -220,8 +273,10 @@ def test_ngs_curved_boundary(data, tmp_path):
 def test_hog_and_colours_lift_the_animal_photos(data):
     with np.load(data / "animals-32x32.npz") as photos:
         pictures, y = photos["X"].reshape(-1, 32, 32, 3), photos["y"]
-    X = pictures.reshape(len(y), -1)
-    assert_allclose(ll.HOG()(X[::10]), [hog(x, channel_axis=-1) for x in pictures[::10]], atol=1e-6)
+    X, edges = pictures.reshape(len(y), -1), ll.HOG(size=(32, 32))
+    assert_allclose(edges(X[::10]), [hog(x, channel_axis=-1) for x in pictures[::10]], atol=1e-6)
     train, test = ll.datasets.Dataset(X, y).split()
-    model = ll.LogisticRegression(feature_map=ll.HOG() + ll.ColorHistogram()).fit(train.X, train.y)
+    model = ll.LogisticRegression(feature_map=edges + ll.ColorHistogram(size=(32, 32))).fit(
+        train.X, train.y
+    )
     assert model.score(test.X, test.y) >= 0.65

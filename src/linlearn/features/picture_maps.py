@@ -16,6 +16,8 @@ from .purpose import Purpose
 
 # L2-Hys: a block is scaled to length 1, its values are capped, and it is scaled again.
 CAP, EPSILON = 0.2, 1e-5
+WIDEST = 2  # the most that a picture of ordinary proportions is wider than high
+SIZE = "size=(width, height)"
 ON_AN_EDGE = 1e-12  # an angle such as 90° belongs to the bin that it begins, despite rounding
 
 
@@ -65,7 +67,7 @@ class HOG(FeatureMap):
         orientations: The number of directions.
         pixels_per_cell: The side of the square cells, each of which gets a histogram.
         cells_per_block: The side of the overlapping blocks of cells that are normalised together.
-        size: (width, height), for rows that neither remember it nor are square pictures.
+        size: (width, height), for rows that do not remember it, unless only a square fits them.
     """
 
     orientations: int = 9
@@ -120,7 +122,7 @@ class ColorHistogram(FeatureMap):
 
     Args:
         bins: The number of ranges.
-        size: (width, height), for rows that neither remember it nor are square pictures.
+        size: (width, height), for rows that do not remember it, unless only a square fits them.
     """
 
     bins: int = 8
@@ -158,10 +160,23 @@ class ColorHistogram(FeatureMap):
 
 
 def picture_shape(count: int, size: Any) -> list[int]:
-    """The height, width and channels of a picture of so many values. With no size it is square."""
-    side = math.isqrt(count if math.isqrt(count) ** 2 == count else count // 3)
-    width, height = size or (side, side)
+    """The height, width and channels of a picture of so many values.
+
+    With no size it must be square, and no other picture of ordinary proportions may fit.
+    """
+    if size is None:
+        layouts = [
+            (count // (channels * height), height, channels)
+            for channels in (3, 1)
+            for height in range(1, math.isqrt(count // channels) + 1)
+            if count % (channels * height) == 0 and count <= WIDEST * channels * height**2
+        ]
+        if all(width != height for width, height, _ in layouts):
+            raise ValueError(f"{count:,} features are not a square picture. Pass {SIZE}.")
+        if len(layouts) > 1:
+            found = [f"{w} × {h} in {'colour' if c == 3 else 'grey'}" for w, h, c in layouts]
+            raise ValueError(f"{count:,} features could be {' or '.join(found)}. Pass {SIZE}.")
+    width, height = size or layouts[0][:2]
     if count not in (width * height, 3 * width * height):
-        picture = f"a {width} × {height} picture" if size else "a square picture"
-        raise ValueError(f"{count:,} features are not {picture}. Pass size=(width, height).")
+        raise ValueError(f"{count:,} features are not a {width} × {height} picture. Pass {SIZE}.")
     return [int(height), int(width), int(count // (width * height))]
