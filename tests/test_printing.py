@@ -36,6 +36,8 @@ def test_of_many_terms_the_largest_are_written(rng):
     X = rng.normal(size=(100, 20)) * np.r_[1e-6, np.ones(19)]
     y = X[:, [0, 19, 7, 12, 15]] @ [1e3, 5, -4, 3, 2]
     text = str(ll.LinearRegression().fit(X, y).scorer_)
+    assert text == "y = 1000·x0 − 4·x7 + 3·x12 + 2·x15 + 5·x19 + 0   (15 of 20 weights are 0)"
+    text = str(ll.LinearRegression().fit(X, y + 1e-9 * X.sum(axis=1)).scorer_)
     assert text == "y = 5·x19 − 4·x7 + 3·x12 + 2·x15 + … (16 more) + 0"
 
 

@@ -98,13 +98,16 @@ def equation(
     if display:
         w = np.where((sizes < NOISE * sizes.max()) & (scales > 0), 0.0, w)
         b = 0.0 if abs(b) < NOISE * sizes.max() else b
-    shown = np.arange(len(w))
-    if len(w) > MAX_TERMS:
-        shown = np.argsort(-sizes, kind="stable")[terms_shown(len(w))]
+    # A long equation leaves out its zeros; and then, if it must, its smaller terms.
+    in_use = np.flatnonzero(w) if len(w) > MAX_TERMS else np.arange(len(w))
+    shown = in_use
+    if len(in_use) > MAX_TERMS:
+        shown = in_use[np.argsort(-sizes[in_use], kind="stable")[terms_shown(len(in_use))]]
     *factors, bias = _written(np.append(w[shown], b), digits)
     terms = [f"{factor}·{feature_name(names, j)}" for factor, j in zip(factors, shown.tolist())]
-    more = [f"… ({len(w) - len(terms):,} more)"] * (len(terms) < len(w))
-    return f"{name} = {_sum([*terms, *more, bias])}"
+    more = [f"… ({len(in_use) - len(shown):,} more)"] * (len(shown) < len(in_use))
+    zeros = f"   ({len(w) - len(in_use):,} of {len(w):,} weights are 0)" * (len(in_use) < len(w))
+    return f"{name} = {_sum([*terms, *more, bias])}{zeros}"
 
 
 def shares_in_words(name: str, shares: np.ndarray, b: float, names: Sequence[str] | None) -> str:
