@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.base import clone
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_diabetes, load_iris
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeriesSplit
 from sklearn.model_selection import cross_val_score as scores
@@ -183,3 +183,40 @@ def test_what_cannot_be_done_is_refused():
     X[27, 2] = np.nan
     with pytest.raises(ValueError, match="NaN at row 27, column 2"):
         ll.LinearRegression(l2="cv").fit(X, y)
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("kind", [ll.LinearRegression, ll.LogisticRegression])
+def test_a_chosen_strength_gives_the_same_model_again(kind, penalty, tmp_path):
+    X, y = noisy_classes(80, 4, 2)
+    chosen = kind(**{penalty: "cv"}).fit(X, y)
+    strength = getattr(chosen, f"{penalty}_")
+    assert str(strength) == f"{float(strength)} (on standardised features)"
+    ll.save(clone(kind(**{penalty: 2 * strength / 2})).fit(X, y), tmp_path / "model.npz")
+    again = ll.load(tmp_path / "model.npz")
+    for model in (again, clone(again).fit(X, y)):
+        assert_allclose(model.coef_, chosen.coef_, rtol=1e-6)
+        assert repr(getattr(model, f"{penalty}_")) == repr(strength)
+
+
+def test_hitters_lasso_is_repeated_and_printed_without_its_zeros(data):
+    with pytest.warns(UserWarning, match="target is missing"):
+        players = ll.datasets.load_table(data / "tables" / "Hitters.csv", "Salary")
+    X, y = players.X, np.asarray(players.y)
+    chosen = ll.LinearRegression(l1="cv").fit(X, y)
+    Z = StandardScaler().fit_transform(chosen.features(X))
+    expected = linear_model.Lasso(chosen.l1_ / 2, tol=1e-12, max_iter=10**5).fit(Z, y)
+    again = ll.LinearRegression(l1=chosen.l1_).fit(X, y)
+    assert_allclose(again.predict(X), expected.predict(Z), rtol=1e-5)
+    assert np.count_nonzero(again.coef_) == np.count_nonzero(expected.coef_) == 13
+    printed = str(ll.LinearRegression(l1=400, feature_map=ll.Standardize()).fit(X, y).scorer_)
+    assert np.count_nonzero(linear_model.Lasso(200).fit(Z, y).coef_) == printed.count("·z(") == 2
+    assert "(17 of 19 weights are 0)" in printed
+
+
+def test_folds_that_cannot_work_are_refused_with_the_cure():
+    X, y = load_iris(return_X_y=True)
+    with pytest.raises(ValueError, match=r"Fold 1 .* never trains on.*sorted by class.*cv=5"):
+        ll.LogisticRegression(l2="cv", cv=KFold(3)).fit(X, y)
+    with pytest.raises(ValueError, match=r"cv=list\(GroupKFold\(\).split\(X, y, groups\)\)"):
+        ll.LogisticRegression(l2="cv", cv=GroupKFold()).fit(X, y)

@@ -24,7 +24,7 @@ def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
         splits = list(_shuffled(counts, classes, int(cv), seed))
     elif isinstance(cv, list | tuple) or (hasattr(cv, "split") and not isinstance(cv, str)):
         y = objective.targets if classes is None else classes
-        pairs = cv if isinstance(cv, list | tuple) else cv.split(np.empty((len(y), 0)), y)
+        pairs = cv if isinstance(cv, list | tuple) else _pairs_of(cv, y)
         splits = [Split(_rows(train, counts), _rows(held, counts)) for train, held in pairs]
     else:
         raise ValueError(
@@ -36,7 +36,33 @@ def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
             "Cross-validation has no row to hold out, as with only 1 sample, or 1 sample of each "
             "class. Give the strength as a number."
         )
+    if classes is not None:
+        _require_every_class(splits, classes, counts)
     return splits
+
+
+def _pairs_of(splitter: Any, y: Array) -> list[Any]:
+    try:
+        return list(splitter.split(np.empty((len(y), 0)), y))
+    except ValueError as error:
+        if "groups" not in str(error):
+            raise
+        raise ValueError(
+            f"{type(splitter).__name__} needs each row's group, and fit is not told them. Pass "
+            f"the folds themselves: cv=list({type(splitter).__name__}().split(X, y, groups))."
+        ) from error
+
+
+def _require_every_class(splits: list[Split], classes: Array, counts: Array) -> None:
+    """A class with only one row cannot both train and be held out, so it is excused."""
+    can_do_both = np.bincount(classes, counts) > 1
+    for number, split in enumerate(splits, 1):
+        if can_do_both[np.setdiff1d(classes[split.held_out], classes[split.training])].any():
+            raise ValueError(
+                f"Fold {number} of cv holds out a class that it never trains on, as happens when "
+                "the rows are sorted by class. Its error would then choose far too strong a "
+                "penalty. Use a number, such as cv=5, which shuffles and stratifies the rows."
+            )
 
 
 def is_partition(splits: list[Split], rows: int) -> bool:
