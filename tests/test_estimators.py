@@ -17,6 +17,8 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes
+from sklearn.ensemble import BaggingClassifier
+from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import RANSACRegressor
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -333,7 +335,7 @@ def test_routed_weights_are_used_or_refused(rng):
         pipeline = make_pipeline(scaler, ll.LogisticRegression()).fit(X, y, sample_weight=weight)
         assert_allclose(pipeline.predict_proba(X), repeated.predict_proba(X), atol=1e-7)
         assert pipeline.score(X, y, sample_weight=weight) == repeated.score(X, y, weight)
-        with pytest.raises(TypeError, match="sample_weight"):
+        with pytest.raises(ValueError, match="sample_weight"):
             make_pipeline(scaler, ll.Perceptron()).fit(X, y, sample_weight=weight)
 
 
@@ -359,3 +361,17 @@ def test_an_arrow_table_is_matched_by_name():
     model = ll.LinearRegression().fit(table, [1, 10, 11])
     assert model.feature_names_in_.tolist() == ["a", "b"]
     assert_allclose(model.predict(table.select(["b", "a"])), [1, 10, 11])
+
+
+def test_bagging_a_perceptron_with_routing_on():
+    X, y = noisy_classes(60, 3, 2)
+    bagging = BaggingClassifier(ll.Perceptron(epochs=3), 3, random_state=0)
+    expected = bagging.fit(X, y).predict(X)
+    with config_context(enable_metadata_routing=True):
+        assert_array_equal(bagging.fit(X, y).predict(X), expected)
+
+
+def test_selecting_from_a_lasso_keeps_every_weight_that_is_not_zero(rng):
+    X = rng.normal(size=(80, 5))
+    lasso, y = ll.LinearRegression(l1=0.1), X @ [100, 1, 0, 0.5, 0]
+    assert SelectFromModel(lasso).fit(X, y).get_support().tolist() == [1, 1, 0, 1, 0]

@@ -1,3 +1,4 @@
+import datetime
 import enum
 import json
 from pathlib import Path
@@ -69,6 +70,9 @@ def test_a_model_comes_back_whole(again, model):
         pd.Series(["a", "b"]),
         np.array([1, "1"], object),
         np.array(["2020", "2021"], "M8[Y]"),
+        [datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)],
+        [datetime.datetime(2020, 1, 1, hour, tzinfo=datetime.UTC) for hour in (1, 2)],
+        [datetime.time(9), datetime.time(17, 30)],
     ],
     ids=str,
 )

@@ -1,5 +1,6 @@
 """A model as one .npz file of plain arrays and JSON. The format is in docs/saving.md."""
 
+import datetime
 import json
 import os
 import zipfile
@@ -28,6 +29,11 @@ from .training.state import ColumnHistory, Margin, PerceptronState, RuleMemory, 
 VERSION = 5
 MAX_BYTES = 4 * 2**30  # of arrays, unpacked
 MODELS = ("Perceptron", "LinearRegression", "LinearClassifier", "LogisticRegression", "LinearSVM")
+DATES: dict[str, Any] = {
+    "datetime": datetime.datetime,
+    "date": datetime.date,
+    "time": datetime.time,
+}
 PLAIN_STATE = ("class_counts", "strengths", "delta", "support")  # each is one array
 
 
@@ -110,7 +116,7 @@ def _unpack(file: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             raise _Refusal("it unpacks to more than the limit of 4 GB")
         if "meta.npy" not in archive.namelist():
             raise foreign
-        meta = json.loads(read("meta").tobytes())
+        meta = json.loads(read("meta").tobytes(), object_hook=_with_dates)
         if meta.get("format") != "linlearn":
             raise foreign
         if meta["version"] > VERSION:
@@ -256,6 +262,14 @@ class _NotSaved:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    for name, kind in DATES.items():
+        if isinstance(value, kind):
+            return {name: value.isoformat()}
     raise TypeError(
-        f"Cannot save {value!r} without pickle. Use text, numbers or booleans as labels."
+        f"Cannot save {value!r} without pickle. Use text, numbers, booleans or dates as labels."
     )
+
+
+def _with_dates(record: dict[str, Any]) -> Any:
+    name = next(iter(record), "")
+    return DATES[name].fromisoformat(record[name]) if name in DATES else record

@@ -4,6 +4,7 @@ Inheriting from its BaseEstimator would add a second of importing to every scrip
 scikit-learn is imported only when it is the caller.
 """
 
+import inspect
 from copy import copy, deepcopy
 from dataclasses import fields
 from typing import Any, ClassVar, Self
@@ -54,15 +55,17 @@ class Conventions:
     def get_metadata_routing(self) -> Any:
         """With scikit-learn's routing switched on, a pipeline hands on only what is asked for.
 
-        Weights are always asked for, so that a model uses them or refuses them, and never trains
-        without them unnoticed.
+        A method that takes weights always asks for them. Any other leaves them unrequested, which
+        makes it an error to pass them, so that no model trains without them unnoticed.
         """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         if self._kind != "transformer":
-            for method in (request.fit, request.partial_fit, request.score):
-                method.add_request(param="sample_weight", alias=True)
+            trains_on_weights = "sample_weight" in inspect.signature(self.fit).parameters  # type: ignore[attr-defined]
+            request.score.add_request(param="sample_weight", alias=True)
+            for method in (request.fit, request.partial_fit):
+                method.add_request(param="sample_weight", alias=trains_on_weights or None)
         return request
 
     def __sklearn_tags__(self) -> Any:
