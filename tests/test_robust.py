@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.special import huber
 from sklearn.linear_model import HuberRegressor, QuantileRegressor
@@ -130,3 +131,22 @@ def test_a_stream_needs_a_threshold():
     for _ in range(30):
         model.partial_fit(X, y)
     assert_allclose(model.coef_, huber_regressor().fit(X, y).coef_, atol=0.1)
+
+
+@pytest.mark.parametrize("typical", [0.5, 3, 150, 20_000])
+@pytest.mark.parametrize("settings", [{}, {"solver": "gd"}, {"l1": 1e-9}], ids=str)
+@pytest.mark.parametrize("declared", [False, True])
+def test_an_own_poisson_loss_reaches_statsmodels_optimum(rng, typical, settings, declared):
+    X = rng.normal(size=(200, 3)) * [1, 10, 0.1] + [0, 50, 0]
+    y, calls = rng.poisson(typical * np.exp((X - X.mean(axis=0)) @ [0.3, -0.02, 1])), []
+
+    def curvature(s, y):
+        calls.append(s)
+        return np.exp(s)
+
+    formulas = lambda s, y: np.exp(s) - y * s, lambda s, y: np.exp(s) - y
+    loss = ll.Loss(*formulas, curvature=curvature if declared else None)
+    model = ll.LinearRegression(loss=loss, **settings).fit(X, y)
+    expected = sm.GLM(y, sm.add_constant(X), sm.families.Poisson()).fit().params
+    assert_allclose(model.scorer_.weights[0], expected, rtol=1e-3, atol=1e-4)
+    assert (model.history_.reason, bool(calls)) == ("converged", declared)

@@ -28,7 +28,7 @@ from .solvers.descent_plans import Columns, LazyLeastSquares, general_plan, leas
 from .solvers.lasso_on_moments import lasso_on_moments
 from .solvers.least_squares import LeastSquares
 from .solvers.optimum import DEFAULT_TOL, minimise
-from .solvers.residual_units import huber_thresholds
+from .solvers.residual_units import has_link, huber_thresholds, with_curvature
 from .solvers.sparse_least_squares import SparseLeastSquares
 from .support.checks import require_choice, require_number
 from .training.step import Outcome, Step, Trainer
@@ -98,6 +98,8 @@ class LinearRegression(DescentModel, Regressor):
         # A line search cannot survive a wrong derivative.
         if not objective.loss.convex and not self._descends():
             check_regression_derivative(objective.loss, len(task.start))
+        if has_link(objective):
+            objective.loss = with_curvature(objective.loss)
         self._penalise(task, self.l1, self.l2)
 
     def _learn(self, task: Task) -> Trainer:

@@ -51,7 +51,7 @@ def best_lengths(
     first, slope = (per_length(np.vecdot(end.gradient, move) + l1_fall) for end in (here, there))
     short, at_short = 0 * first, first
     length, long, at_long = short + 1, short + np.inf, -first
-    flat = first <= NO_SLOPE * here.loss
+    flat = first <= NO_SLOPE * abs(here.loss)
     for attempt in range(MAX_TRIALS):
         # Past the lowest point, a small slope is no proof that the loss fell. It did if the most
         # that it can have risen is less than the least that it fell before.

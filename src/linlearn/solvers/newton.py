@@ -39,15 +39,17 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
     solve = _all_classes if together else _class_by_class
 
     def settled(tol: float, flattest: float) -> bool:
-        return bool(gain <= tol * here.loss) and is_flat(objective, here, stats, tol, flattest)
+        return bool(gain <= tol * abs(here.loss)) and is_flat(objective, here, stats, tol, flattest)
 
     while idle < MAX_IDLE_STEPS and confirmed < CONFIRMING_STEPS:
-        if here.loss < NO_LOSS:
+        if abs(here.loss) < NO_LOSS:
             return True
         gradient = stats.standard_gradient(here.gradient)
         problem = objective, stats, weights, gradient
         if is_hessian_free(objective):
-            truncated = partial(truncated_move, *problem, damping_for(gradient), tol * here.loss)
+            truncated = partial(
+                truncated_move, *problem, damping_for(gradient), tol * abs(here.loss)
+            )
             move = stats.to_raw(with_one_blas_thread(truncated))
         else:
             move = stats.to_raw(solve(*problem))
@@ -62,7 +64,7 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
         if not (good_length or last):
             moved = weights - best_lengths(objective, weights, move, here, there) * move
             there = objective.evaluate(moved)
-        fall = (here.loss - there.loss) / here.loss
+        fall = (here.loss - there.loss) / abs(here.loss)
         if fall > 0 or (fall >= -ROUNDING and objective.dtype is np.float64):
             weights, here = moved, there
             yield weights, here, "Newton's method"
@@ -75,7 +77,7 @@ def newton(objective: Objective, start: Point, stats: ColumnStatistics, tol: flo
         else:  # float32 products have taken it as far as they can
             objective = replace(objective, dtype=np.float64)
             here = objective.evaluate(weights)
-    return bool(gain <= max(tol, PROVEN) * here.loss) and is_flat(objective, here, stats, tol)
+    return bool(gain <= max(tol, PROVEN) * abs(here.loss)) and is_flat(objective, here, stats, tol)
 
 
 def damping_for(gradient: np.ndarray) -> np.ndarray:

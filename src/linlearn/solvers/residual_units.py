@@ -4,6 +4,7 @@ So y is measured in units of the residuals' scale, and each output is solved by 
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -24,12 +25,20 @@ ROUNDING = 1e-13  # of the largest target
 # Huber's threshold and his weights are improved in turn, until it changes by less than this share.
 SETTLED, MAX_TURNS = 1e-5, 100
 LBFGS_STEPS = 20  # in a turn, in place of one of Newton's
+NEARBY = 0.01  # a small step: of a score, or as a share of the targets' range
 ROWS_PER_WEIGHT = 2  # with fewer, a fit passes through most rows, and its residuals have no scale
 
 
 def in_residual_units(
     method: Method, objective: Objective, start: Point, stats: ColumnStatistics, tol: float
 ) -> Iterates:
+    if has_link(objective):  # its scores are not in the units of y
+        here = objective.evaluate(
+            weights := start[0] if start[0].any() else constant_fit(objective)
+        )
+        if here.loss < start[1].loss:
+            yield weights, here, "b is set to the best constant"
+        return (yield from method(objective, (weights, here), stats, tol))
     weights, converged = start[0], True
     parts = _apart(objective)
     losses = [start[1].loss]
@@ -76,11 +85,45 @@ def huber_thresholds(objective: Objective, stats: ColumnStatistics) -> float | A
 def constant_fit(objective: Objective) -> Array:
     """The weights that predict the median, or zero where there is no bias or no number."""
     weights = np.zeros((objective.targets.shape[1], 1 + objective.X.shape[1]))
-    if objective.fit_intercept and not objective.classifies:
+    if not objective.fit_intercept or objective.classifies:
+        return weights
+    if has_link(objective):
+        weights[:, 0] = _best_constant(objective.loss, objective.targets)
+    else:
         weights[:, 0] = np.quantile(
             objective.targets, 0.5, axis=0, method="inverted_cdf", weights=objective.sample_weight
         )
     return weights
+
+
+@np.errstate(all="ignore")
+def has_link(objective: Objective) -> bool:
+    """Whether an own loss is lowest somewhere other than at s = y, as Poisson's is at s = log y."""
+    if objective.loss.convex:
+        return False
+    value, y = objective.loss.value, objective.targets
+    step = NEARBY * (np.ptp(y) or 1.0)
+    below, at, above = (value(y + k * step, y).mean() for k in (-1, 0, 1))
+    return not at <= min(below, above) < np.inf
+
+
+@np.errstate(all="ignore")
+def _best_constant(loss: Loss, y: Array) -> float:
+    from scipy.optimize import minimize_scalar
+
+    best = minimize_scalar(lambda b: loss.value(np.full_like(y, b), y).mean())
+    return float(best.x) if best.success else 0.0
+
+
+def with_curvature(loss: Loss) -> Loss:
+    """With a link, the residuals do not show the curvature. It is the loss's own, or measured."""
+
+    def curvature(scores: Array, y: Array) -> Array:
+        if loss.curvature:
+            return np.abs(loss.curvature(scores, y))
+        return np.abs(loss.derivative(scores + NEARBY, y) - loss.derivative(scores, y)) / NEARBY
+
+    return replace(loss, curvature=curvature)
 
 
 def _apart(objective: Objective) -> list[tuple[slice, Objective]]:
@@ -152,10 +195,13 @@ def _height(objective: Objective, unit: float) -> float:
 
 
 def _own_in_units(loss: Loss, unit: float, height: float) -> Loss:
+    curvature: Any = loss.curvature
     return Loss(
         lambda s, y: loss.value(s * unit, y * unit) / height,
         lambda s, y: loss.derivative(s * unit, y * unit) * (unit / height),
         loss.name,
+        curvature=curvature
+        and (lambda s, y: abs(curvature(s * unit, y * unit)) * unit**2 / height),
     )
 
 

@@ -84,7 +84,7 @@ class LearningRate:
 
     def after_epoch(self, before: float, after: float) -> bool:
         """Adapt to the loss before and after an epoch. False means that it is to be taken back."""
-        kept = self.limit is None or after <= TOO_FAR * before
+        kept = self.limit is None or after - before <= (TOO_FAR - 1) * abs(before)
         if not kept:
             self.value, after = self.value / TOO_FAR, before
         elif self.limit is not None:
