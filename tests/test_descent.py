@@ -295,3 +295,19 @@ def test_mini_batches_go_on_from_the_moments_that_a_fit_has_kept(rng):
     model.partial_fit(X[900:950], y[900:950]).set_params(batch_size=None)
     expected = linear_model.LinearRegression().fit(X, y).coef_
     assert_allclose(model.partial_fit(X[950:], y[950:]).coef_, expected, atol=1e-9)
+
+
+def test_a_penalty_that_diverges_by_itself_is_named():
+    digits = ll.datasets.load_digits()
+    with pytest.raises(ll.DivergenceError, match=r"learning_rate × l2 is 2\.5\. Above 2,") as error:
+        ll.LinearSVM("multiclass_hinge", learning_rate=5e-5, l2=5e4).fit(digits.X, digits.y)
+    assert "standardise" not in str(error.value)
+
+
+@pytest.mark.parametrize("rate", [0.1, 10])
+def test_descent_on_separable_data_says_that_it_never_ends(rate):
+    points, never_ends = ll.datasets.make_separable(100), r"separable.*weights grow, without end"
+    with pytest.warns(ll.ConvergenceWarning, match=never_ends):
+        model = ll.LogisticRegression(learning_rate=rate).fit(points.X, points.y)
+    assert model.history_.reason == "separable"
+    assert "separable" in model.set_params(epochs=3000).fit(points.X, points.y).history_.message

@@ -81,6 +81,13 @@ class Divergence:
             return "The automatic rate does not suit these rows. Give a small learning_rate."
         if self.plan.settings.has_rule:
             return f"Use a learning_rate below {given:.3g}. Check an own rule's sign too."
+        l2, momentum = float(np.max(self.objective.l2)), self.plan.settings.momentum
+        if given * l2 > 2 * (1 + momentum):  # each step multiplies W by 1 − rate·l2
+            return (
+                f"learning_rate × l2 is {given * l2:.3g}. Above {2 * (1 + momentum):.3g}, the "
+                "penalty's own step throws the weights past zero and further out, whatever the "
+                'data. Lower one of the two, or use learning_rate="auto".'
+            )
         stable, is_exact, largest_feature = self.plan.stable_rate()
         stable = stable if is_exact else min(stable, given / 2)
         # Rounded down, so that the number printed is itself a stable rate.

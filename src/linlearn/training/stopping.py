@@ -67,6 +67,14 @@ class Stopping:
 
         if settings.partial:
             return outcome("partial", "partial_fit made one pass.", warn=False)
+        if optimum is None and grows_for_ever(self.objective, step):
+            message = (
+                f"{reached}, with no mistakes. The classes are separable and there is no penalty, "
+                "so more epochs only make the weights grow, without end. Use l2 > 0 for an optimum."
+            )
+            if settings.epochs and not rate.has_settled:
+                return outcome("epoch_limit", message, warn=False)
+            return outcome("separable", message)
         if optimum is None and not rate.has_settled:
             message = f"{reached}, and it has not settled. More epochs go further."
             return outcome("epoch_limit", message, warn=settings.epochs is None)
@@ -104,6 +112,11 @@ def is_well_above(step: Step, optimum: Optimum) -> bool:
 
 def _within(step: Step, optimum: Optimum, share: float, near_zero: float) -> bool:
     return step.loss <= optimum.loss + share * abs(optimum.loss) + near_zero * optimum.scale
+
+
+def grows_for_ever(objective: Objective, step: Step) -> bool:
+    """With no mistakes, longer weights always give the right classes higher probabilities."""
+    return bool(objective.loss.probabilities and not objective.penalised and step.mistakes == 0)
 
 
 def separable(objective: Objective, step: Step) -> Outcome | None:
