@@ -22,7 +22,7 @@ def follow_phi(
     """A scorer with a zero weight for each new indicator. State and history get them too."""
     phi = scorer.phi
     if (phi and phi.feature_map) != (None if setting is None else unfitted(setting)):
-        raise ValueError("feature_map has changed, so the weights no longer fit it. Start again.")
+        raise ValueError("feature_map has changed since the first batch. Start again, with fit.")
     if not (phi and phi.encoding) or (phi.encoding.changes_nothing and not is_labelled(X)):
         return scorer
     grown = with_next_batch(phi.encoding, Table(as_frame(X)[0]), purpose.is_penalised)

@@ -14,8 +14,7 @@ RECENT_SHARE = 3  # the recent rows replace the older once they are one in this 
 NEW_UNITS = 3  # a spread that grows by more than this factor is no accident of sampling
 FEWEST_FOR_SPREAD = 5  # rows; a smaller batch cannot tell an outlier from the rest
 FARTHEST = 10  # spreads from the older rows' mean, that such a batch is believed to lie
-# A G statistic above this, and this much more for each class, hardly ever comes by chance.
-BEYOND_CHANCE, PER_CLASS = 40, 3
+BEYOND_CHANCE = 15  # rows of a class; where so many are due, chance hardly ever brings none
 
 
 def follow_columns(
@@ -55,25 +54,17 @@ def _clipped(batch: ColumnStatistics, older: ColumnStatistics) -> ColumnStatisti
 
 
 def follow_classes(seen: np.ndarray | None, signs: np.ndarray) -> np.ndarray:
-    """Count each class among the earlier rows and the latest, and warn if they differ widely."""
+    """Count each class in the earlier rows and the latest, and warn if one has stopped coming."""
     counts = np.bincount(winners(signs), minlength=max(2, signs.shape[1]))
     earlier, latest = np.zeros((2, len(counts)), int) if seen is None else seen
     latest = latest + counts
     if latest.sum() < WINDOW:
         return np.array([earlier, latest])
-    if earlier.any() and _differ(np.array([earlier, latest])):
+    due = earlier * min(latest.sum() / max(earlier.sum(), 1), 1)
+    if (due[latest == 0] >= BEYOND_CHANCE).any():
         warn(
-            "The latest rows hold very different classes from the earlier ones, as they do when "
+            "A class that was common in the earlier rows is absent from the latest, as when "
             "data is sorted by class. partial_fit then forgets the earlier classes. Shuffle the "
             "rows before you cut them into batches."
         )
     return np.array([earlier + latest, 0 * latest])
-
-
-def _differ(counts: np.ndarray) -> bool:
-    """Whether two rows of counts differ by over half, and by far more than chance (a G-test)."""
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))[counts > 0] / counts.sum()
-    G = 2 * counts[counts > 0] @ np.log(counts[counts > 0] / expected)
-    by_chance = BEYOND_CHANCE + PER_CLASS * counts.shape[1]
-    return bool(np.abs(shares[0] - shares[1]).sum() / 2 > 0.5 and by_chance < G)

@@ -8,6 +8,7 @@ from ..core.columns import ColumnStatistics
 from ..core.sparse import dense, is_sparse
 from ..losses import Array
 from ..objective import Objective
+from ..robust_losses import huber
 from ..training.descent_plan import Settings
 from ..training.learning_rate import LearningRate, Scaling
 from .costs import PRODUCT_BLOCK, whitening_schedule
@@ -35,6 +36,8 @@ def automatic_rate(
     constant = np.zeros((objective.targets.shape[1], 1 + len(stats.mean)))
     if objective.has_l1 or not objective.loss.quadratic:  # least squares descends from b = 0
         constant = constant_fit(objective)
+    if settings.partial and objective.loss.corner and not objective.classifies:
+        objective = replace(objective, loss=huber(_typical_residual(objective, constant[:, 0])))
     size = settings.batch_size
     rate = LearningRate((1 - settings.momentum) ** 0.5, bool(size), restarts=not settings.partial)
     matrices, renewal = whitening_schedule(objective)
@@ -88,6 +91,19 @@ def a_batch(X: Array, size: int | None) -> Array:
 def steepest(Z: Array) -> float:
     """The largest eigenvalue of ZᵀZ / n."""
     return largest_eigenvalue(Z) / len(Z) or 1.0
+
+
+def _typical_residual(objective: Objective, b: Array) -> Array:
+    """A stream's rate cannot adapt, and a slope of ±1 does not show how far the optimum is."""
+    assert objective.loss.corner
+    typical = np.median(np.abs(objective.targets - b), axis=0)
+    typical = np.where(typical > 0, typical, np.abs(objective.targets - b).mean(axis=0))
+    if not (typical := np.maximum(typical, objective.loss.corner.width)).all():
+        raise ValueError(
+            "With the absolute error, partial_fit takes its step size from how y varies within a "
+            "batch, and this one's does not. Pass more rows at once, or a numeric learning_rate."
+        )
+    return typical
 
 
 def _size_of_slopes(objective: Objective, b: Array) -> float:

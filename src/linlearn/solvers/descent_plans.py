@@ -119,6 +119,9 @@ def least_squares_plan(
         rate, start[:] = with_moments(problem, start)
     else:
         rate = automatic_rate(objective, problem.columns() if problem else columns(), settings)
+        if settings.partial and objective.fit_intercept and not start.any():
+            # One pass would not carry b all the way from zero.
+            start[:, 0] = np.average(objective.targets, axis=0, weights=objective.sample_weight)
         if not settings.has_rule:
             rate.renew = renew
         elif problem:
