@@ -1,12 +1,16 @@
 import io
+import re
 import warnings
+from zipfile import ZipFile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import savemat
 
 import linlearn as ll
 from linlearn.datasets import tables
@@ -200,7 +204,8 @@ def test_a_mark_is_a_gap_only_where_it_cannot_be_a_level(load):
 def test_a_table_of_words_alone(load):
     rows = "sunny,hot,no\nrain,mild,yes\nsunny,mild,yes\n"
     assert columns_of(load("sky,air,play\n" + rows))["sky"] == ["sunny", "rain", "sunny"]
-    assert columns_of(load(rows))[0] == ["sunny", "rain", "sunny"]
+    assert columns_of(load(rows, header=False))[0] == ["sunny", "rain", "sunny"]
+    assert columns_of(load(rows + "rain,hot,no\n"))[0] == ["sunny", "rain", "sunny", "rain"]
     assert load(",sky,play\n0,sunny,no\n1,rain,yes\n").y.tolist() == ["no", "yes"]
     assert load('a,t,y\n1,"x\ny",2\n3,"z,\n""z""",4\n').X["t"].tolist() == ["x y", 'z, "z"']
     reviews = load("text,label\nI gave it 5 stars,good\ndull,bad\nnot for me at all,bad\n")
@@ -351,9 +356,164 @@ def test_a_problem_is_named(load, text, options, cause):
     ],
 )
 def test_totals_are_no_sample(load, text):
-    with pytest.warns(UserWarning, match="line 4: A total"):
+    with pytest.warns(UserWarning, match="line 4: It is a total"):
         assert load(text).y.tolist() == [5, 9]
     assert len(load("g,b\nAll,5\nsome,9\nAll,14\n")) == 3
+
+
+def lines(text):
+    return text.replace("/", "\n") + "\n"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order,qty,price/" + "/".join(f"#{1001 + k},{k % 7},{3 * k % 11}" for k in range(500)),
+        "colour,a,y/#ff0000,1,2/#00ff00,3,5/#abcdef,2,2",
+        "quality,size,price/Good,50,100/Poor,60,90/Average,55,105",
+        "a,y/1,1/2,2/,3",
+        "a,b,y/1,2,3/2,4,6/3,6,9",
+        "name,a,y/p,1,2/q,2,4/r,3,6",
+        "brand,a,y/Total,1,2/Shell,2,4/Total,3,6",
+        "film,a,y/Up,1,2/Total Recall,5,4/Heat,3,6",
+        "x,y/0,1/1,1/2,2/3,4/4,8/5,16/6,32",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_row_with_the_shape_of_data_is_data(load, text):
+    expected, table = pd.read_csv(io.StringIO(lines(text))), load(lines(text))
+    assert table.y.tolist() == expected.iloc[:, -1].tolist() and not table.skipped
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["Total sales,8,10", "Total,8,10/Median,2,3", "Mean,2.67,3.3/Max,5,6", "Summe,8,10", ",8,10"],
+)
+def test_a_row_that_adds_up_is_left_out_and_reported(load, footer):
+    text = lines(f"name,b,y/p,2,3/q,5,6/r,1,1/{footer}")
+    with pytest.warns(UserWarning, match="line 5: It is a total"):
+        assert load(text).y.tolist() == [3, 6, 1]
+        assert load(lines("a,shop,b/3,u,6/5,v,8/1,u,2/9,,16")).y.tolist() == [6, 8, 2]
+    assert len(load(text, footer=0)) == 4 + footer.count("/")
+
+
+@pytest.mark.parametrize("footer", ["Total,80,99", "Total,8,10/Tax,1,2"])
+def test_a_row_that_may_be_a_total_is_asked_about(load, footer):
+    text, count = lines(f"name,b,y/p,2,3/q,5,6/r,1,1/{footer}"), 1 + footer.count("/")
+    with pytest.raises(ValueError, match=f"line 5 could be a total.*footer=0.*footer={count}"):
+        load(text)
+    with pytest.warns(UserWarning, match="line 5"):
+        assert load(text, footer=count).y.tolist() == [3, 6, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "y"),
+    [
+        ("outlook,windy,play/sunny,windy,no/rain,calm,yes", True, ["no", "yes"]),
+        ("country,2021,2020/A,1.5,2.5/B,2,3", True, [2.5, 3]),
+        ("who,smokes,steak/,Response,Response/901,Yes,No/902,No,Yes", 2, ["No", "Yes"]),
+        ("who,smokes,steak/,Often,Rare/901,Yes,No/902,No,Yes", 1, ["Rare", "No", "Yes"]),
+    ],
+)
+def test_a_header_never_becomes_a_sample(load, text, header, y):
+    with pytest.raises(ValueError, match=f"could be data or names.*header={header}"):
+        load(lines(text))
+    assert load(lines(text), header=header).y.tolist() == y
+    assert load(lines("windy,heat,y/windy,30,1/calm,20,2")).feature_names == ["windy", "heat"]
+
+
+def test_only_a_column_that_numbers_or_names_the_rows_is_left_out(load):
+    rows = "".join(f"{k},{k % 7},{k % 3}\n" for k in range(1, 41) if k != 17)
+    for name in ("row.names", "No", "No."):
+        with pytest.warns(UserWarning, match="It is an ID"):
+            assert load(f"{name},x,y\n{rows}").feature_names == ["x"]
+    assert load(lines(",x,y/1990,1,1.5/1995,3,2")).X["column 0"].tolist() == [1990, 1995]
+    assert load(lines(",x,y/2024-01-01,1,1.5/2024-01-02,3,2")).X.shape == (2, 2)
+    table = load(lines("NO,has_id,y/31,1,5/12,0,6/47,1,7"))
+    assert (table.feature_names, table.skipped) == (["NO", "has_id"], {})
+
+
+@pytest.mark.parametrize(("sep", "before"), [("\t", 0), ("\t", 200), (",", 0)])
+def test_stray_quotes_swallow_no_rows(load, sep, before):
+    texts = ["plain"] * before + ['"so it begins', "in between", 'a nail of 5"', "the end"]
+    table = load(f"text{sep}y\n" + "".join(f"{x}{sep}{k % 3}\n" for k, x in enumerate(texts)))
+    assert table.X.text.tolist() == texts
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def sheet(rows, merged=(), hidden=False, **options):
+        book = openpyxl.Workbook()
+        if hidden:
+            book.active.append(["old"])
+            book.active.sheet_state, book.active = "hidden", book.create_sheet("new")
+        for row in rows:
+            book.active.append(row)
+        for cells in merged:
+            book.active.merge_cells(cells)
+        book.save(tmp_path / "book.xlsx")
+        return ll.datasets.load_table(tmp_path / "book.xlsx", **options)
+
+    return sheet
+
+
+def test_a_spreadsheets_cells_keep_their_types(sheet):
+    rows = [["a", "b", "zip", "y"], [3.163, "1,5", "01234", 1], [2.5, "2,25", "1234", 2]]
+    for options in ({}, {"decimal": ","}, {"hidden": True}):
+        expected = {"a": [3.163, 2.5], "b": [1.5, 2.25], "zip": ["01234", "1234"]}
+        assert columns_of(table := sheet(rows, **options)) == expected
+    assert list(table.skipped) == ["sheet Sheet"]
+
+
+def test_a_merged_value_fills_its_range(sheet):
+    rows = [["Shops"], ["town", "a", "y"], ["Ulm", 1, 2], [None, 3, 4], ["Bonn", 5], ["By post"]]
+    with pytest.warns(UserWarning, match="line 6: It is a total or a note"):
+        table = sheet(rows, merged=["A1:C1", "A3:A4", "B5:C5", "A6:C6"])
+    assert (table.X.town.tolist(), table.y.tolist()) == (["Ulm", "Ulm", "Bonn"], [2, 4, 5])
+
+
+def test_a_formula_needs_its_stored_result(sheet, tmp_path):
+    with pytest.raises(ValueError, match=r"cell B2 holds a formula.*save it again"):
+        sheet([["a", "b", "y"], [1, "=A2*2", 5], [2, 4, 6]])
+    with ZipFile(tmp_path / "book.xlsx") as old, ZipFile(tmp_path / "saved.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>2</v>", old.read(name)))
+    assert ll.datasets.load_table(tmp_path / "saved.xlsx").X.b.tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("Москва", "cp1251"), ("да", "cp1251"), ("北京", "gbk"), ("男", "gbk"), ("Αθήνα", "cp1253")],
+)
+def test_another_alphabet_is_never_garbled(load, word, encoding):
+    content = f"town,y\n{word},1\n{word},2\n".encode(encoding)
+    with pytest.raises(ValueError, match="encoding="):
+        load(content)
+    assert load(content, encoding=encoding).X.town[0] == word
+
+
+@pytest.mark.parametrize(
+    "word", ["ação", "hyvää", "Größe à 5\xa0€", "«\xa0été\xa0»", "þýða", "m² °C"]
+)
+def test_western_text_needs_no_encoding(load, word):
+    table = load(f"town,y\n{word},1\nUlm,2\n".encode("cp1252"))
+    assert table.X.town[0] == word.replace("\xa0", " ")
+
+
+def test_declared_categories_keep_their_text(load):
+    table = load(lines("v,zip,n,y/3.1,007,10,1/3.10,7,2,2/NA,7,2,3"), categories=["v", "zip", "n"])
+    assert columns_of(table) == {
+        "v": ["3.1", "3.10", None],
+        "zip": ["007", "7", "7"],
+        "n": [10, 2, 2],
+    }
+
+
+def test_a_matlab_file_is_told_its_reader(tmp_path):
+    savemat(tmp_path / "ex3.mat", {"X": np.eye(3)})
+    with pytest.raises(ValueError, match=r"scipy\.io\.loadmat"):
+        ll.datasets.load_table(tmp_path / "ex3.mat")
 
 
 def test_the_named_argument_settles_it(load):

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .cells import is_number, is_word, split
 
-IS_COMMENT, DIGITS = re.compile(r"#+ ?\w").match, re.compile(r"\W*\d").match
+IS_COMMENT, DIGITS = re.compile(r"#+( |[^\W\d])").match, re.compile(r"\W*\d").match
 
 
 class Layout(NamedTuple):
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     skipped: dict[str, str]
 
 
-def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: bool | None) -> Layout:
+def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: int | None) -> Layout:
     """Judge from a file's first lines. `wanted` holds the column names that were asked for."""
     if not (tail := [line for line in lines if line.strip()][-12:]):
         raise ValueError("it holds no rows of data")
@@ -34,9 +34,14 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
     def count(test: Callable[[str], object], i: int) -> int:
         return sum(1 for j in numeric if j < len(rows[i]) and test(rows[i][j]))
 
-    def recurs(i: int) -> bool:
-        """Whether one of its words comes again in its column, as a level does and no name does."""
-        return any(a == b and is_word(a) for row in rows[i + 1 :] for a, b in zip(rows[i], row))
+    def recurring(i: int) -> float:
+        """The share of its words that come again in their columns, as levels do."""
+        words = [(j, x) for j, x in enumerate(rows[i]) if is_word(x)]
+        again = sum(any(row[j : j + 1] == [x] for row in rows[i + 1 :]) for j, x in words)
+        return again / max(len(words), 1)
+
+    def doubt(i: int, cure: str) -> ValueError:
+        return ValueError(f"line {i + 1}, {lines[i][:60]!r}, could be data or names. Pass {cure}")
 
     # A header names every column but perhaps the index. A title or a note fills fewer cells.
     full = [i for i, row in enumerate(rows) if sum(map(bool, row)) >= filled - (filled > 2)]
@@ -46,25 +51,31 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: boo
     def likeness(i: int) -> tuple[bool, bool, bool, int]:
         """Among comments, a title, group names and units, the header is the fullest."""
         saved_index = [0] * (rows[i][:1] == [""])
-        all_text = i in plain and numeric in ([], saved_index)
-        wordy = all_text or 2 * count(is_word, i) > len(numeric)
+        all_text = i in plain and numeric in ([], saved_index) and not recurring(i)
+        wordy = all_text or (2 * count(is_word, i) > len(numeric) and recurring(i) < 1)
         is_named, cells = not wanted.isdisjoint(map(str.casefold, rows[i])), {*rows[i]} - {""}
-        return is_named, wordy and not recurs(i), i in plain, min(len(cells), filled)
+        return is_named, wordy, i in plain, min(len(cells), filled)
 
     head = max([i for i in full if i <= first] or [first], key=likeness)
-    is_header = any(likeness(head)[:2]) if header is None else header
+    is_header = any(likeness(head)[:2]) if header is None else bool(header)
     if is_header:
         names = _names(rows[head], width, lines[head : head + 2])
         start = next((i for i in range(head + 1, len(rows)) if any(rows[i])), head)
-        has_units = count(is_word, start) or set(rows[start]) == {"-"}
-        start += start == head or bool(has_units and not (count(DIGITS, start) or recurs(start)))
+        # A second row with no number and no level holds units, or more names.
+        is_odd = start > head and not (count(DIGITS, start) or recurring(start))
+        has_units = is_odd and (count(is_word, start) or set(rows[start]) == {"-"})
+        is_blank = numeric and not count(bool, start) and not any(map(is_number, rows[start]))
+        if is_odd and is_blank and header is None:
+            raise doubt(start, "header=1 for data, or header=2 for names")
+        start += start == head or max(bool(has_units), (header or 1) - 1)
         width = max((j + 1 for j, name in enumerate(names) if name), default=width)
     else:
         fits = (i for i, row in enumerate(rows) if len(row) == width and row in body)
         names, start = None, next((i for i in fits if i in plain or not count(is_word, i)), head)
-        if header is None and (count(is_word, start) or _are_names(rows[start:], recurs(start))):
-            line = f"line {start + 1}, {lines[start][:60]!r},"
-            raise ValueError(f"{line} could be data or names. Pass header=True or header=False")
+        are_names = _are_names(rows[start:], recurring(start) > 0)
+        is_unclear = count(is_word, start) if numeric else recurring(start) < 1
+        if header is None and (is_unclear or are_names):
+            raise doubt(start, "header=True or header=False")
     others = (i for i in range(start) if any(rows[i]) and not (is_header and i == head))
     skipped = {f"line {i + 1}": f"A title, a note or units: {lines[i][:60]!r}." for i in others}
     return Layout(sep, names, start, width, max([width, *map(len, rows[start:])]), numeric, skipped)
@@ -91,9 +102,14 @@ def _tidiness(rows: list[list[str]]) -> tuple[bool, float]:
     return width > 1, round(share + len(body), 6)
 
 
+def are_years(numbers: Any) -> bool:
+    return all(1800 <= number <= 2100 for number in numbers)
+
+
 def _are_names(rows: list[list[str]], recurs: bool) -> bool:
-    """Whether the first row's numbers rise as positions, years or wavelengths do."""
+    """Whether the first row's numbers are years, or rise as positions and wavelengths do."""
     numbers = [int(cell) if cell.isdecimal() else -1 for cell in rows[0] if is_number(cell)]
+    numbers = sorted(numbers) if are_years(numbers) else numbers
     if not numbers or -1 in numbers or numbers != sorted(set(numbers)):
         return False
     if any(map(is_word, rows[0])):
