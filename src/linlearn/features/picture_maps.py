@@ -17,7 +17,6 @@ from .purpose import Purpose
 # L2-Hys: a block is scaled to length 1, its values are capped, and it is scaled again.
 CAP, EPSILON = 0.2, 1e-5
 WIDEST = 2  # the most that a picture of ordinary proportions is wider than high
-SIZE = "size=(width, height)"
 ON_AN_EDGE = 1e-12  # an angle such as 90° belongs to the bin that it begins, despite rounding
 
 
@@ -88,7 +87,7 @@ class HOG(FeatureMap):
     def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         for name in ("orientations", "pixels_per_cell", "cells_per_block"):
             require_whole(name, getattr(self, name))
-        height, width, _ = self.shape_ = picture_shape(X.shape[1], self.size or columns.size)
+        height, width, _ = self.shape_ = _only_shape(X.shape[1], self.size or columns.size)
         cell, side = self.pixels_per_cell, self.cells_per_block
         if min(height, width) < cell * side:
             raise ValueError(
@@ -148,7 +147,7 @@ class ColorHistogram(FeatureMap):
 
     def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         require_whole("bins", self.bins, 256)
-        self.channels_ = picture_shape(X.shape[1], self.size or columns.size)[2]
+        self.channels_ = _only_shape(X.shape[1], self.size or columns.size)[2]
         self.white_ = 1 if X.dtype.kind in "bf" and column_range(X)[1].max() <= 1 else 255
         edges = [math.ceil(256 * k / self.bins) for k in range(self.bins + 1)]
         names = [
@@ -160,23 +159,26 @@ class ColorHistogram(FeatureMap):
 
 
 def picture_shape(count: int, size: Any) -> list[int]:
-    """The height, width and channels of a picture of so many values.
-
-    With no size it must be square, and no other picture of ordinary proportions may fit.
-    """
-    if size is None:
-        layouts = [
-            (count // (channels * height), height, channels)
-            for channels in (3, 1)
-            for height in range(1, math.isqrt(count // channels) + 1)
-            if count % (channels * height) == 0 and count <= WIDEST * channels * height**2
-        ]
-        if all(width != height for width, height, _ in layouts):
-            raise ValueError(f"{count:,} features are not a square picture. Pass {SIZE}.")
-        if len(layouts) > 1:
-            found = [f"{w} × {h} in {'colour' if c == 3 else 'grey'}" for w, h, c in layouts]
-            raise ValueError(f"{count:,} features could be {' or '.join(found)}. Pass {SIZE}.")
-    width, height = size or layouts[0][:2]
+    """The height, width and channels of a picture of so many values. With no size it is square."""
+    side = math.isqrt(count if math.isqrt(count) ** 2 == count else count // 3)
+    width, height = size or (side, side)
     if count not in (width * height, 3 * width * height):
-        raise ValueError(f"{count:,} features are not a {width} × {height} picture. Pass {SIZE}.")
+        picture = f"a {width} × {height} picture" if size else "a square picture"
+        raise ValueError(f"{count:,} features are not {picture}. Pass size=(width, height).")
     return [int(height), int(width), int(count // (width * height))]
+
+
+def _only_shape(count: int, size: Any) -> list[int]:
+    """A wrong shape shows in a plot, but not in features. So no other ordinary picture may fit."""
+    shape = picture_shape(count, size)
+    layouts = [
+        f"{count // (channels * height)} × {height} in {name}"
+        for channels, name in ((3, "colour"), (1, "grey"))
+        for height in range(1, math.isqrt(count // channels) + 1)
+        if count % (channels * height) == 0 and count <= WIDEST * channels * height**2
+    ]
+    if size is None and len(layouts) > 1:
+        raise ValueError(
+            f"{count:,} features could be {' or '.join(layouts)}. Pass size=(width, height)."
+        )
+    return shape
