@@ -8,6 +8,9 @@ import numpy as np
 TOTAL = re.compile(r"(grand |sub)?totals?\b.*|(sum|all):?", re.I)
 STATISTIC = re.compile(r"(mean|average|avg|median|min|max|std|sd|count)(imum|\b).*", re.I)
 LONGEST = 8  # rows of totals and statistics
+# What a total with no such word needs, counting the rows that it adds up, its summed columns (up to
+# two), and 2 for a blank cell or 1 for a label. 1 + 2 = 3 is too often a coincidence.
+CLUES = 6
 ROUNDED = 1e-3  # the share by which a labelled total may differ from the sum
 
 
@@ -51,11 +54,12 @@ def _is_summary(label: str, numbers: list[tuple[np.ndarray, float]], has_blank: 
         return any(abs(np.nansum(above) - x) <= ROUNDED * abs(x) for above, x in numbers)
     if STATISTIC.fullmatch(label):
         return bool(numbers) and all(_is_a_middle(above, x) for above, x in numbers)
-    # With no such word, it takes more than a coincidence such as 1 + 2 = 3.
-    sums = [above for above, x in numbers if np.isclose(np.nansum(abs(above)), abs(x), 1e-9, 0)]
+    # A long column's first rows already show that most numbers are too small to be its sum.
+    large = [(above, x) for above, x in numbers if np.nansum(abs(above[:100])) < 2 * abs(x)]
+    sums = [above for above, x in large if np.isclose(np.nansum(abs(above)), abs(x), 1e-9, 0)]
     terms = [count for above in sums if (count := np.count_nonzero(abs(above) > 0)) > 1]
     clues = min(len(terms), 2) + max(terms, default=0) + max(2 * has_blank, bool(label))
-    return 2 * len(terms) > len(numbers) and clues >= 6
+    return bool(2 * len(terms) > len(numbers) and clues >= CLUES)
 
 
 def _is_a_middle(above: np.ndarray, x: float) -> bool:

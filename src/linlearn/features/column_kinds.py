@@ -96,8 +96,8 @@ def with_next_batch(encoding: Encoding, table: Table, is_penalised: bool) -> Enc
 
 def _values_of(column: Column) -> list[str | None]:
     """What its features could stand for: its levels or its number, and a missing value."""
-    values = [*(column.levels or [None]), *[MISSING] * bool(column.missing_share)]
-    return [] if column.left_out else values
+    values: list[str | None] = [*column.levels] if column.levels else [None]
+    return [] if column.left_out else values + [MISSING] * bool(column.missing_share)
 
 
 def _numbers(names: list[str], values: np.ndarray, has_missing: np.ndarray) -> list[Column]:

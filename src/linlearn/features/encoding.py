@@ -180,7 +180,8 @@ def _indicators(
     check_missing(column, np.array([text == MISSING for text in texts])[codes])
     has_feature = [k for k, value in enumerate(column.values) if value in places]
     features = [places[column.values[k]] for k in has_feature]
-    mixes, new = [], []
+    mixes: list[Sequence[float]] = []
+    new: list[str] = []
     for text, level in zip(texts, levels):
         # True and False are also 1 and 0, so a number between them is a mix of the two.
         if level == UNKNOWN and column.levels == TRUTH and np.isfinite(share := as_float(text)):
@@ -224,5 +225,5 @@ def _assembled(
     for feature, value in entries:
         X[every_row if np.ndim(feature) else slice(None), feature] = value
     for rows, own, shares in patches:
-        X[np.ix_(rows, own)] = shares
+        X[rows[:, None], own] = shares
     return X

@@ -96,7 +96,7 @@ def unfitted(setting: Any) -> FeatureMap:
 def single_maps(setting: Any) -> Iterator[FeatureMap]:
     """The maps within a `feature_map`, however they are combined."""
     if isinstance(setting, list | tuple | InTurn | SideBySide):
-        for part in getattr(setting, "parts", setting):
+        for part in setting if isinstance(setting, list | tuple) else setting.parts:
             yield from single_maps(part)
     elif isinstance(setting, FeatureMap):
         yield setting
