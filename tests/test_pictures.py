@@ -1,3 +1,4 @@
+import base64
 import io
 import os
 import struct
@@ -152,9 +153,23 @@ def test_pgm_and_ppm_state_their_white(tmp_path, magic, maximum):
     assert_allclose(ll.read_image(tmp_path / "a.pnm")[0, :, 0], 255 * shades / maximum, atol=0.5)
 
 
-@pytest.mark.parametrize("compression", ["zstd", "lzma", "tiff_lzw", "packbits"])
+@pytest.mark.parametrize("compression", ["lzma", "tiff_lzw", "packbits"])
 def test_compressed_tiffs(tmp_path, compression):
     assert_array_equal(ll.read_image(saved(tmp_path, RGB, "a.tiff", compression=compression)), BGR)
+
+
+def test_a_zstd_tiff_is_read_or_names_the_pillow_that_reads_it(tmp_path):
+    content = (  # the values 0 to 11, as 2 × 2 RGB; Pillow before 12 cannot write it
+        "SUkqAB4AAAAotS/9AGBhAAAAAQIDBAUGBwgJCgsACgAAAQMAAQAAAAIAAAABAQMAAQAAAAIAAAAC"
+        "AQMAAwAAAJwAAAADAQMAAQAAAFDDAAAGAQMAAQAAAAIAAAARAQQAAQAAAAgAAAAVAQMAAQAAAAMA"
+        "AAAWAQMAAQAAAAIAAAAXAQQAAQAAABUAAAAcAQMAAQAAAAEAAAAAAAAACAAIAAgA"
+    )
+    (path := tmp_path / "a.tiff").write_bytes(base64.b64decode(content))
+    if int(Image.__version__.split(".")[0]) < 12:
+        with pytest.raises(ll.PictureError, match="needs Pillow 12"):
+            ll.read_image(path)
+    else:
+        assert_array_equal(ll.read_image(path), np.arange(12).reshape(2, 2, 3)[..., ::-1])
 
 
 def test_real_photos_come_out_upright(data):

@@ -9,6 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import PIL
 
 from ..support.errors import PictureError
 
@@ -91,6 +92,8 @@ def _decode(data: bytes, white: float | None, at_least: int | None) -> np.ndarra
         plugin = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
         header = plugin(io.BytesIO(data))
         _require_size(header)
+        if header.info.get("compression") == "zstd" and int(PIL.__version__.split(".")[0]) < 12:
+            raise PictureError("a TIFF with ZSTD needs Pillow 12. Upgrade it, or convert the file")
         if not _opencv_reads(kind, header):
             return _from_pillow(header, white)
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
