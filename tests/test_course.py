@@ -11,10 +11,13 @@ import sys
 import nbformat
 import numpy as np
 import pytest
-from conftest import ROOT
+import sklearn
+from conftest import ROOT, noisy_classes
 from nbclient import NotebookClient
 from pages import BLOCK, run_page
 from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
 
 import linlearn as ll
 
@@ -54,8 +57,29 @@ def test_a_lesson_runs_with_its_solutions_and_its_check_refuses_a_slip(lesson, c
     assert re.findall(r"^\*\*(\d)\.\*\*", answers, re.M) == re.findall(r"^(\d)\. ", page, re.M)
     old, new = SLIPS[int(lesson.stem.split("-")[0])]
     exec(solution.replace(old, new), names)
-    with np.errstate(all="ignore"), pytest.raises((AssertionError, ValueError)):
+    with np.errstate(all="ignore"), pytest.raises((AssertionError, ValueError)) as refusal:
         exec(check, names)
+    assert "Mismatch" not in str(refusal.value) and len(str(refusal.value).split()) > 8
+
+
+@pytest.mark.parametrize(
+    ("lesson", "old", "new", "sentence"),
+    [
+        (
+            "9-softmax-and-svm",
+            "-(log_p * one_hot).sum() / len(X)",
+            "-np.log(np.exp(log_p)[np.arange(len(X)), y]).mean()",
+            "your loss is inf.*log 0 is −∞",
+        ),
+        ("12-how-sure", "len(A) - A.shape[1]", "len(A) - 10", "RSS by 30. .* bias included: 29"),
+    ],
+)
+def test_a_check_explains_a_common_slip(lesson, old, new, sentence, capsys):
+    path = ROOT / "docs" / "lessons" / f"{lesson}.md"
+    page, wrong = path.read_text("utf-8"), solutions_of(path)[1].replace(old, new)
+    *_, stub, _ = (code for _, language, code in BLOCK.findall(page) if language == "python")
+    with pytest.raises(AssertionError, match=sentence):
+        run_page(page.replace(stub, wrong), {}, capsys)
 
 
 @pytest.mark.slow
@@ -104,10 +128,6 @@ TRANSLATIONS = {
         lambda s, y, w: np.mean(np.log1p(np.exp(-y * s))) + LAMBDA / (2 * N) * w @ w,
         ll.LogisticRegression(l2=LAMBDA / N),
     ),
-    "CS231n": (
-        lambda s, y, w: np.mean(np.log1p(np.exp(-y * s))) + LAMBDA * w @ w,
-        ll.LogisticRegression(l2=2 * LAMBDA),
-    ),
     "ISLR, ridge": (
         lambda s, y, w: np.sum((s - y) ** 2) + LAMBDA * w @ w,
         ll.LinearRegression(l2=2 * LAMBDA / N),
@@ -131,6 +151,38 @@ def test_a_translated_penalty_gives_the_courses_own_optimum(name):
         lambda v: objective(X @ v[1:] + v[0], y, v[1:]), [0.1, 0.1], method="Nelder-Mead", tol=1e-10
     )
     assert model.fit(X, y).scorer_.W[0] == pytest.approx(theirs.x[1:], rel=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    ("share", "l2"),
+    [(1, {2: LAMBDA, 3: 2 * LAMBDA}), (1 / 2, {2: LAMBDA / 2, 3: LAMBDA})],
+    ids=["CS231n", "PyTorch's weight_decay"],
+)
+def test_a_softmax_with_a_row_for_each_class_is_translated(share, l2, classes):
+    X, y = noisy_classes(N, 1, classes)
+    X = 3 * X / X.std()
+
+    def log_p(v):
+        return log_softmax(X * v[:classes] + v[classes:], axis=1)
+
+    def objective(v):
+        return -log_p(v)[range(N), y].mean() + share * LAMBDA * v[:classes] @ v[:classes]
+
+    theirs = np.exp(log_p(minimize(objective, np.zeros(2 * classes), tol=1e-9).x))
+    ours = ll.LogisticRegression(l2=l2[classes]).fit(X, y)
+    assert ours.predict_proba(X) == pytest.approx(theirs, abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_l1_recipe_is_right_for_the_installed_scikit_learn():
+    X, y = noisy_classes(200, 5, 2)
+    X, strength = (X - X.mean(axis=0)) / X.std(axis=0), 0.05
+    is_early = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
+    settings = {"penalty": "l1"} if is_early else {"l1_ratio": 1}
+    theirs = LogisticRegression(C=1 / (strength * 200), solver="saga", tol=1e-9, **settings)
+    ours = ll.LogisticRegression(l1=strength).fit(X, y)
+    assert ours.coef_ == pytest.approx(theirs.fit(X, y).coef_, abs=1e-4) and not ours.coef_.all()
 
 
 @pytest.mark.slow

@@ -41,10 +41,11 @@ def linear_fit(objective: Objective, sample_weight: Any, rows: float) -> Fit:
     if freedom < 1:
         raise _too_few_rows(rows, objective)
     RSS = problem.loss(weights) * problem.terms
+    variance = RSS / freedom
     TSS = problem.spread_of_targets() * problem.terms  # what a bias alone leaves, or else zero
     if (has_constant := spans_a_constant(problem)) and not objective.fit_intercept:
         TSS = float(np.square(problem.targets[1:]).sum())
-    variance, slopes = RSS / freedom, unscaled.rank - has_constant
+    slopes = unscaled.rank - has_constant
     with np.errstate(all="ignore"):  # a perfect fit has an infinite F, and a constant y has no R²
         r_squared, F = 1 - np.divide(RSS, TSS), np.divide(TSS - RSS, slopes * variance)
     measures = {"r_squared": r_squared, "residual_error": variance**0.5, "f_statistic": F}
