@@ -32,7 +32,7 @@ def drawn(ax, gid):
         Mine(lambda X: [1 for _ in range(len(X))]),
     ],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:scipy.optimize:DeprecationWarning:sklearn")
 def test_a_classifiers_mistakes_are_ringed_counted_and_shown(model, form):
     if hasattr(model, "fit"):
         model.fit(form(X), Y)
