@@ -1,4 +1,4 @@
-"""From a table with words, gaps and an ID column to a saved model."""
+"""From a table with words, missing values and an ID column to a saved model."""
 
 import numpy as np
 import pandas as pd

@@ -29,7 +29,7 @@ def require_finite(values: np.ndarray, name: str = "X") -> None:
         what = "NaN" if np.isnan(block[row][column]) else "infinity"
         cure = "Drop that row or fill the value in"
         if what == "NaN" and name == "X":
-            cure += "; a model that is fitted on a DataFrame fills gaps itself"
+            cure += "; a model that is fitted on a DataFrame fills it in itself"
         raise ValueError(
             f"{name} contains {what} at row {rows.start + row}, column {column}. {cure}."
         )
