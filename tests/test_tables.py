@@ -185,6 +185,7 @@ def test_gaps_stay_unless_their_rows_are_to_be_dropped(load):
     assert load(text, features="a", drop_missing=True).y.tolist() == [2, 4, 6]
     assert columns_of(load("1,,cat\n2,3,dog\n4,5,cat\n")) == {0: [1, 2, 4], 1: [None, 3, 5]}
     assert load(ROWS.replace("1200.5,3", ",")).y.tolist() == Y
+    assert load("a,b,y\n,,-\n1,u,+\n2,v,-\n").y.tolist() == ["-", "+", "-"]
 
 
 def test_a_mark_is_a_gap_only_where_it_cannot_be_a_level(load):

@@ -65,7 +65,7 @@ def find_layout(lines: list[str], wanted: set[str], sep: str | None, header: int
         is_odd = start > head and not (count(DIGITS, start) or recurring(start))
         has_units = is_odd and (count(is_word, start) or set(rows[start]) == {"-"})
         is_blank = numeric and not count(bool, start) and not any(map(is_number, rows[start]))
-        if is_odd and is_blank and header is None:
+        if is_odd and is_blank and any(map(is_word, rows[start])) and header is None:
             raise doubt(start, "header=1 for data, or header=2 for names")
         start += start == head or max(bool(has_units), (header or 1) - 1)
         width = max((j + 1 for j, name in enumerate(names) if name), default=width)
