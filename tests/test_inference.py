@@ -207,8 +207,9 @@ def test_adult_has_a_summary(data):
     words = X.select_dtypes(exclude="number")
     pure = {f"x{j}={x}" for j in words for x in words[j][y == 0].dropna()}
     pure -= {f"x{j}={x}" for j in words for x in words[j][y].dropna()}
-    # Whoever never worked has no occupation, so that level is redundant too.
-    assert set(report.infinite) == pure - {"x1=Never-worked"} and "x3=Preschool" in pure
+    assert set(report.infinite) == pure and "x3=Preschool" in pure
+    whole = summarised(ll.LogisticRegression(), adult.X, adult.y)
+    assert set(whole.infinite) == pure and "x4" in whole.redundant and "Constant" not in str(whole)
     features = pd.DataFrame(report.scorer.rows(X)[0].csr.toarray(), columns=report.table.index[1:])
     rows = ~features[[*pure]].any(axis=1)
     A = sm.add_constant(features[rows].drop(columns=[*pure, "missing(x6)"]))

@@ -123,8 +123,10 @@ def without_separated_rows(task: Task, weights: Array) -> tuple[Array, Covarianc
         if not widening.any():
             break
         weights, kept = fitted, kept * ~widening
-    undecided_by_all = np.isnan(covariance_of(_unweighted(task)).of_weights())
-    return fitted, covariance, np.isnan(covariance.of_weights()) & ~undecided_by_all
+    of_all = covariance_of(_unweighted(task))
+    infinite = np.isnan(covariance.of_weights()) & ~np.isnan(of_all.of_weights())
+    infinite[1 + np.setdiff1d(covariance.constant, of_all.constant)] = True  # even if dependent
+    return fitted, covariance, infinite
 
 
 def _unweighted(task: Task) -> LeastSquares:
