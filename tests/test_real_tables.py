@@ -119,6 +119,8 @@ def test_each_column_keeps_its_position(rng, recwarn):
     assert dict(zip(X, model.coef_)) == pytest.approx(expected, abs=1e-9)
     assert model.scorer_.feature_names[1:4] == ("unused(name)", "town=v", "unused(country)")
     assert LR(feature_map=lambda X: X[:, 4]).fit(X, X.b).score(X, X.b) == pytest.approx(1)
+    logs = LR(feature_map=np.log).fit(X[["name"]].assign(b=np.exp(X.b)), 3 * X.b)
+    assert logs.coef_ == pytest.approx([0, 3])
     products = model.set_params(feature_map=ll.Polynomial()).fit(X, y).scorer_.feature_names[7:]
     assert "b²" in products and "unused" not in str(products)
 

@@ -153,6 +153,7 @@ class OwnMap(FeatureMap):
 
     def learn(self, X: Any, columns: Columns, purpose: Purpose) -> tuple[Any, Columns]:
         self.inputs_, name = columns.names, name_of(self.function).replace("<lambda>", "φ")
+        self.unused_ = [j for j, kind in enumerate(columns.kinds or []) if kind == "unused"]
         features, names = self._called(X)
         self.width_ = features.shape[1]
         self._require_each_row_alone(X, features)
@@ -191,8 +192,13 @@ class OwnMap(FeatureMap):
             )
 
     def _called(self, X: Any) -> tuple[Any, Any]:
+        given = X.csr.copy() if is_sparse(X) else np.array(X, np.float64)
         try:
-            result = self.function(X.csr.copy() if is_sparse(X) else np.array(X, np.float64))
+            if self.unused_ and isinstance(self.function, np.ufunc):  # log(0) would be an error
+                is_used = ~np.isin(range(X.shape[1]), self.unused_)
+                result = self.function(given, out=given, where=is_used)
+            else:
+                result = self.function(given)
         except Exception as error:
             error.add_note(f"A feature map gets an array of the columns {shortened(self.inputs_)}.")
             raise
