@@ -172,6 +172,8 @@ def test_durations_times_months_and_missing_dates():
 def test_a_date_that_cannot_be_told_is_an_error():
     with pytest.raises(ValueError, match=r"'1/2/2024', and does not show.*dayfirst=True"):
         LR().fit(DataFrame({"day": ["1/2/2024", "1/3/2024"]}), [1, 2])
+    with pytest.raises(ValueError, match="dates and text, such as 'unknown'"):
+        LR().fit(DataFrame({"day": [*DATES.astype(str), "unknown"] * 3}), range(123))
     model = LR().fit(DataFrame({"day": DATES}), range(40))
     for day, cause in [("1/2/2024", "dayfirst"), (2024, "'2024' is no date"), ("soon", "no date")]:
         with pytest.raises(ValueError, match=cause):

@@ -171,6 +171,11 @@ def are_unique_strings(name: str, texts: Sequence[str], filled: int) -> bool:
             'thousands separators with column.str.replace, and use pd.to_numeric(column, errors="'
             'coerce"). If they are categories, use column.astype("category").'
         )
+    if are_stray(words := [text for text in texts if not DATE.fullmatch(text)], len(texts)):
+        raise ValueError(
+            f"Column {name!r} holds dates and text, such as {words[0]!r}. Convert it with "
+            'pd.to_datetime(column, errors="coerce"), which makes that a missing value.'
+        )
     return len(texts) > filled / 2
 
 

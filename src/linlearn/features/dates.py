@@ -28,7 +28,7 @@ def order_of(name: str, texts: Sequence[str]) -> str:
         raise ValueError(
             f"Column {name!r} holds dates such as {doubtful[0]!r}, and does not show whether the "
             "day or the month comes first. Convert it: pd.to_datetime(column, dayfirst=True), or "
-            "dayfirst=False."
+            'dayfirst=False. If they are not dates, use column.astype("category").'
         )
     return "dates"
 
