@@ -68,7 +68,8 @@ if __name__ == "__main__":
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print("\n| animals, mean of ten splits | logistic |\n|---|--:|")
     parts = quarters(*animals())
-    for feature_map in (None, ll.HOG(), ll.HOG() + ll.ColorHistogram()):
+    edges, colours = ll.HOG(size=(32, 32)), ll.ColorHistogram(size=(32, 32))
+    for feature_map in (None, edges, edges + colours):
         model = ll.LogisticRegression(feature_map=feature_map)
         scores = [model.fit(X, y).score(X_test, y_test) for X, X_test, y, y_test in parts]
         print(f"| {feature_map or 'pixels'} | {np.mean(scores):.3f} |", flush=True)

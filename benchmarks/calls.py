@@ -71,7 +71,8 @@ def maps():
     for stack in (photos, large):
         rows, (n, side, *_) = stack.reshape(len(stack), -1), stack.shape
         peer = {"scikit-image": lambda p=stack: [hog(x, channel_axis=-1) for x in p]}
-        yield Race(f"HOG, {n:,} of {side} × {side}", lambda r=rows: ll.HOG()(r), peer)
+        edges = ll.HOG(size=(side, side))
+        yield Race(f"HOG, {n:,} of {side} × {side}", lambda r=rows, f=edges: f(r), peer)
 
 
 def inference():
