@@ -108,6 +108,6 @@ def test_after_a_fit_another_thread_can_still_set_a_limit():
         "def limited():\n"
         "    with threadpoolctl.threadpool_limits(1):\n"
         "        print(max(each['num_threads'] for each in threadpoolctl.threadpool_info()))\n"
-        "threading.Thread(target=limited).start()"
+        "(thread := threading.Thread(target=limited)).start(); thread.join()"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
