@@ -336,6 +336,7 @@ def test_infinity_is_named_when_it_is_fitted(load):
         ("a,b\n1,\n2,\n", {}, "target=None"),
         ("a,a,b\n1,2,3\n", {"target": "a"}, "2 columns called 'a'"),
         ("id,y\n5,1\n9,2\n", {}, "X needs a column"),
+        ("y\n5\n9\n", {}, "X needs a column"),
         ("", {}, "no rows"),
         ("a,b\n", {}, "no rows"),
         ("a,b", {}, "no rows"),
@@ -465,6 +466,15 @@ def test_a_spreadsheets_cells_keep_their_types(sheet):
         expected = {"a": [3.163, 2.5], "b": [1.5, 2.25], "zip": ["01234", "1234"]}
         assert columns_of(table := sheet(rows, **options)) == expected
     assert list(table.skipped) == ["sheet Sheet"]
+
+
+def test_a_spreadsheets_text_shows_its_own_decimal_mark(sheet):
+    assert sheet([["a", "y"], ["120,5", "310.000"], [64, "99.000"]]).y.tolist() == [310_000, 99_000]
+
+
+def test_a_cover_sheet_is_no_table(sheet):
+    with pytest.raises(ValueError, match=r"X needs a column.*first visible sheet"):
+        sheet([["Report"], ["See the next sheet"]], hidden=True)
 
 
 def test_a_merged_value_fills_its_range(sheet):

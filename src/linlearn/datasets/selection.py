@@ -45,7 +45,7 @@ def ids(frame: Any, names: dict[int, str], xs: list[int], categories: list[int])
         return bool(is_index and x.is_unique and _is_whole(x))
 
     found = [j for j in xs if j not in categories and is_id(names[j], frame[j].dropna())]
-    first, *others = [j for j in xs if j not in found] or xs[:1]
+    first, *others = [j for j in xs if j not in found] or [next(iter(names))]
     is_long = len(frame) > (4 if names[first] == "0" else SHORT)
     if others and is_long and not TIME_NAME.fullmatch(names[first]) and _counts(frame[first]):
         raise ValueError(f"column {names[first]!r} may be an ID or a real x. Choose with features=")

@@ -28,7 +28,7 @@ def read_sheet(path: Path, decimal: str | None) -> Source:
         for row in [] if is_title else rows[top - 1 : bottom]:
             row[left - 1 : right] = [rows[top - 1][left - 1]] * (right - left + 1)
     texts = [(j, x) for row in rows for j, x in enumerate(row) if isinstance(x, str)]
-    decimal = decimal or decimal_mark((x for _, x in texts), ",")
+    decimal = decimal or decimal_mark((x for _, x in texts), sep="")
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
         [str(x).replace(".", decimal) if isinstance(x, float) else x for x in row] for row in rows
     )

@@ -92,7 +92,8 @@ def load_table(
             selection.refuse_a_doubtful_target(frame, next(iter(names.values())))
         ids = [] if features is not None else selection.ids(frame, names, xs, levels)
         if not (xs := [j for j in xs if j not in ids]) or set(xs) & set(ys):
-            raise ValueError("X needs a column, and none that is also the target")
+            where = ". Only the first visible sheet is read" * bool(source.other_sheets)
+            raise ValueError(f"X needs a column, and none that is also the target{where}")
     except (ValueError, csv.Error) as error:
         raise ValueError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from None
     skipped = indexes | {names[j]: selection.IS_AN_ID for j in ids}
