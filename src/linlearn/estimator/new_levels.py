@@ -7,13 +7,13 @@ import numpy as np
 
 from ..core.moments import EPS, Moments
 from ..features.column_kinds import with_next_batch
-from ..features.encoding import Encoding
+from ..features.encoding import Encoding, Feature
 from ..features.frames import Table, as_frame, is_labelled
 from ..features.maps import unfitted
 from ..features.purpose import Purpose
 from ..scorer import LinearScorer
 from ..training.history import History
-from ..training.state import ColumnHistory, PerceptronState, RuleMemory, State
+from ..training.state import ColumnHistory, RuleMemory, State
 
 
 def follow_phi(
@@ -35,51 +35,46 @@ def follow_phi(
                 "level declared: pd.Categorical(column, categories=[...])."
             )
         return scorer
-
-    def widened(
-        values: np.ndarray, at: int = len(phi.encoding.features) + 1, value: float = 0.0
-    ) -> np.ndarray:
-        return np.insert(values, [at] * len(new), value, axis=-1) if values.size else values
-
     if new:
-        _widen_state(state, widened, scorer.weights.shape)
-        _recall_baselines(state.moments, phi.encoding, grown)
-        history.snapshots.items = [(epoch, widened(w)) for epoch, w in history.snapshots.items]
-    scorer = scorer.with_weights(widened(scorer.weights))
+        _widen_state(state, len(new), scorer.weights.shape)
+        state.moments = state.moments and _wider_moments(state.moments, phi.encoding, new)
+        history.snapshots.items = [(k, _padded(w, len(new))) for k, w in history.snapshots.items]
+    scorer = scorer.with_weights(_padded(scorer.weights, len(new)))
     scorer.phi, scorer.feature_names = replace(phi, encoding=grown), tuple(grown.feature_names)
     scorer._display = None
     return scorer
 
 
-def _recall_baselines(moments: Moments | None, old: Encoding, grown: Encoding) -> None:
-    """A baseline that gets an indicator late was 1 wherever its column's others were 0."""
-    for k, each in list(enumerate(grown.features))[len(old.features) :]:
-        if moments and [each.level] == (old.columns[each.column].levels or [])[:1]:
-            others = np.array([x.column == each.column for x in old.features], float)
-            moments.mean[k] = 1 - moments.mean[: len(others)] @ others
-            moments.table[:, 1 + k] = moments.table[:, : 1 + len(others)] @ np.append(1, -others)
+def _padded(values: np.ndarray, count: int) -> np.ndarray:
+    return np.insert(values, [values.shape[-1]] * count, 0, axis=-1) if values.size else values
 
 
-def _widen_state(state: State, widened: Any, shape: tuple[int, ...]) -> None:
-    d = shape[1] - 1  # where the new features go, in what has no bias before them
+def _wider_moments(old: Moments, encoding: Encoding, new: list[Feature]) -> Moments:
+    d = len(encoding.features)
+    mean = np.insert(old.mean, [d] * len(new), 0.0)
+    table = np.insert(old.table, [1 + d] * len(new), 0.0, axis=1)
+    for k, each in enumerate(new, d):
+        # A baseline that gets an indicator late was 1 wherever its column's others were 0.
+        if [each.level] == (encoding.columns[each.column].levels or [])[:1]:
+            others = np.array([x.column == each.column for x in encoding.features], float)
+            mean[k] = 1 - mean[:d] @ others
+            table[:, 1 + k] = table[:, 0] - table[:, 1 : 1 + d] @ others
+    return Moments(old.count, mean, table, np.append(old.rounding, [EPS] * len(new)))
 
-    def statistics(old: Any) -> Any:
-        arrays = {f.name: v for f in fields(old) if np.ndim(v := getattr(old, f.name))}
-        return replace(old, **{name: widened(values, d) for name, values in arrays.items()})
 
-    if run := state.perceptron:
-        state.perceptron = PerceptronState(
-            widened(run.weights), widened(run.timed_updates), run.visits
-        )
-    if old := state.moments:
-        rounding = widened(old.rounding, d, EPS)
-        state.moments = Moments(old.count, widened(old.mean, d), widened(old.table), rounding)
+def _widen_state(state: State, count: int, shape: tuple[int, ...]) -> None:
+    def wider(record: Any) -> Any:
+        arrays = {f.name: getattr(record, f.name) for f in fields(record)}
+        arrays = {name: a for name, a in arrays.items() if isinstance(a, np.ndarray)}
+        return replace(record, **{name: _padded(a, count) for name, a in arrays.items()})
+
+    if state.perceptron:
+        state.perceptron = replace(wider(state.perceptron), margin=None)
     if state.columns:
         older, recent, forgotten = state.columns
-        state.columns = ColumnHistory(statistics(older), recent and statistics(recent), forgotten)
+        state.columns = ColumnHistory(wider(older), recent and wider(recent), forgotten)
     if state.memory:
         owner, values = state.memory
-        values = {
-            k: widened(v) if getattr(v, "shape", ()) == shape else v for k, v in values.items()
-        }
-        state.memory = RuleMemory(owner, values)
+        per_weight = {k: v for k, v in values.items() if getattr(v, "shape", ()) == shape}
+        padded = {k: _padded(v, count) for k, v in per_weight.items()}
+        state.memory = RuleMemory(owner, values | padded)
