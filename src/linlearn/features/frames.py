@@ -1,6 +1,7 @@
 """Any table or row as a pandas DataFrame, and its columns as numbers or as text."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
@@ -69,8 +70,11 @@ class Table:
 
     def __init__(self, frame: Any) -> None:
         self.frame, self.names = frame, names_of(frame) or ()
-        self.dtypes = frame.dtypes.tolist()
         self._read: dict[int | tuple[int, ...], Any] = {}
+
+    @cached_property
+    def dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
 
     def column(self, position: int) -> Any:
         return self.frame.iloc[:, position]

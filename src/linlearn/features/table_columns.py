@@ -54,6 +54,8 @@ class Column:
 
     def number_of(self, text: str, is_number: bool) -> int:
         """A level's number, also if it is spelt a little otherwise."""
+        if text in self._numbers and not is_number:
+            return self._numbers[text]
         alike = self._codes.get(as_float(text), [])
         if is_number and len(alike) > 1:
             raise ValueError(
