@@ -26,6 +26,8 @@ def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
         y = objective.targets if classes is None else classes
         pairs = cv if isinstance(cv, list | tuple) else _pairs_of(cv, y)
         splits = [Split(_rows(train, counts), _rows(held, counts)) for train, held in pairs]
+        if classes is not None:
+            _require_every_class(splits, classes, counts)
     else:
         raise ValueError(
             "cv must be a number of folds from 2 up, a scikit-learn splitter, or a list of pairs "
@@ -36,8 +38,6 @@ def split_rows(objective: Objective, cv: Any, seed: int | None) -> list[Split]:
             "Cross-validation has no row to hold out, as with only 1 sample, or 1 sample of each "
             "class. Give the strength as a number."
         )
-    if classes is not None:
-        _require_every_class(splits, classes, counts)
     return splits
 
 
@@ -57,7 +57,8 @@ def _require_every_class(splits: list[Split], classes: Array, counts: Array) -> 
     """A class with only one row cannot both train and be held out, so it is excused."""
     can_do_both = np.bincount(classes, counts) > 1
     for number, split in enumerate(splits, 1):
-        if can_do_both[np.setdiff1d(classes[split.held_out], classes[split.training])].any():
+        unseen = np.setdiff1d(classes[split.held_out], classes[split.training])
+        if len(split.training) and can_do_both[unseen].any():
             raise ValueError(
                 f"Fold {number} of cv holds out a class that it never trains on, as happens when "
                 "the rows are sorted by class. Its error would then choose far too strong a "
