@@ -75,14 +75,13 @@ class Model(Conventions):
         if resumes and self.history_.reason == "running":
             raise ValueError("steps() was left unfinished. Go on with fit(X, y, init=model).")
         scorer, state, history = None, State(), History()
+        purpose = self._purpose()._replace(is_stream=partial)
         if resumes:
             scorer, state, history = self.scorer_, replace(self._state), self.history_.copy()
-            scorer = follow_phi(X, scorer, self.feature_map, self._purpose(), state, history)
+            scorer = follow_phi(X, scorer, self.feature_map, purpose, state, history)
         if sample_weight is not None:
             sample_weight = as_sample_weights(sample_weight, X)
-        purpose = self._purpose()._replace(
-            is_stream=partial, sample_weight=with_mean_one(sample_weight)
-        )
+            purpose = purpose._replace(sample_weight=with_mean_one(sample_weight))
         scorer, objective = self._read(X, y, scorer, classes, purpose)
         start = starting_weights(init, scorer, objective, X)
         objective.sample_weight = purpose.sample_weight

@@ -99,10 +99,11 @@ class PenalisedModel(Model):
                 "with scikit-learn's GridSearchCV if you need to."
             )
         for name in used.keys() - to_choose:
-            setattr(objective, name, sparing_the_bias(used[name], objective.X.shape[1]))
             if isinstance(used[name], StandardisedStrength):
-                scale = objective.standard_units().scale
-                setattr(objective, name, in_standard_units(name, used[name], scale))
+                strengths = in_standard_units(name, used[name], objective.standard_units().scale)
+            else:
+                strengths = sparing_the_bias(used[name], objective.X.shape[1])
+            setattr(objective, name, strengths)
         task.state.path = None
         for name in to_choose:
             splits = split_rows(objective, self.cv, as_seed(self.random_state))
