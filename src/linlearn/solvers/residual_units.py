@@ -101,10 +101,14 @@ def has_link(objective: Objective) -> bool:
     """Whether an own loss is lowest somewhere other than at s = y, as Poisson's is at s = log y."""
     if objective.loss.convex:
         return False
-    value, y = objective.loss.value, objective.targets
-    step = NEARBY * (np.ptp(y) or 1.0)
-    below, at, above = (value(y + k * step, y).mean() for k in (-1, 0, 1))
+    below, at, above = _around_the_targets(objective, NEARBY * (np.ptp(objective.targets) or 1.0))
     return not at <= min(below, above) < np.inf
+
+
+def _around_the_targets(objective: Objective, step: float) -> list[float]:
+    """The mean loss of the scores y − step, y and y + step."""
+    value, y = objective.loss.value, objective.targets
+    return [value(y + k * step, y).mean() for k in (-1, 0, 1)]
 
 
 @np.errstate(all="ignore")
@@ -188,8 +192,7 @@ def _in_units(objective: Objective, unit: float) -> tuple[Objective, float]:
 @np.errstate(all="ignore")
 def _height(objective: Objective, unit: float) -> float:
     """What a residual of one unit adds to the loss; 1 if the loss is not lowest where s = y."""
-    value, targets = objective.loss.value, objective.targets
-    below, at, above = (value(targets + k * unit, targets).mean() for k in (-1, 0, 1))
+    below, at, above = _around_the_targets(objective, unit)
     is_lowest = at < min(below, above) and below + above < np.inf
     return float((below + above) / 2 - at) if is_lowest else 1.0
 
