@@ -11,9 +11,10 @@ import pandas as pd
 
 from ..features.column_kinds import are_stray
 from ..features.frames import as_text
+from ..features.table_columns import READ_AS_MISSING
 
-NOT_KNOWN = {"", "?", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"}
-MISSING = NOT_KNOWN | {"-", "–", "—", ".", "None"}  # among words, these others may be meant
+NOT_KNOWN = (READ_AS_MISSING - {"None"}) | {"", "?", "na"}
+MISSING_MARKS = NOT_KNOWN | {"-", "–", "—", ".", "None"}  # among words, these others may be meant
 # Full-width digits, the true minus sign, the spaces that group thousands, and no currency sign.
 TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－−’\xa0\u202f", "0123456789.,--'  ", "$€£¥")
 DIGITS = r"[-+]?(([1-9]\d{0,2}([%s ']\d{3})+|\d+)([%s]\d*)?|[%s]\d+)([eE][-+]?\d+)?( ?%%)?"
@@ -47,7 +48,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    return cell not in MISSING and not is_number(cell)
+    return cell not in MISSING_MARKS and not is_number(cell)
 
 
 def decimal_mark(cells: Iterable[str], sep: str) -> str:
@@ -90,7 +91,7 @@ def typed(column: Any, name: str, decimal: str, missing: set[str], is_category: 
             f"line {line}, column {name!r} has {words[0]!r} among numbers. Make it a number, or "
             f"pass missing={words[:3]} for missing values, or categories={[name]}"
         )
-    if missing is MISSING:  # beside codes such as EU and AS, NA is one more code
+    if missing is MISSING_MARKS:  # beside codes such as EU and AS, NA is one more code
         missing = NOT_KNOWN - {"NA" if all(re.fullmatch("[A-Z]{2}", x) for x in words) else None}
     cells: list[Any] = [np.nan if text in missing else text for text in texts]
     if {word.lower() for word in words} <= {"true", "false"}:

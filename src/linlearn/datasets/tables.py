@@ -11,7 +11,7 @@ import numpy as np
 from ..support.errors import warn
 from ..support.tagged import plain_name, tagged
 from . import selection
-from .cells import MISSING, as_numbers, decimal_mark, typed
+from .cells import MISSING_MARKS, as_numbers, decimal_mark, typed
 from .dataset import Dataset
 from .footers import footer_length
 from .layout import find_layout
@@ -65,7 +65,7 @@ def load_table(
     try:
         source = read_table(Path(path).expanduser(), encoding, sep, decimal)
         layout = find_layout(_head(source.text), wanted, source.sep, header)
-        marks = MISSING if missing is None else {"", *map(str, _listed(missing))}
+        marks = MISSING_MARKS if missing is None else {"", *map(str, _listed(missing))}
         decimal = source.decimal or decimal_mark(cells_with_marks(source.text, layout), layout.sep)
         frame = read_rows(source := source._replace(decimal=decimal), layout, marks)
         if footer is None:
