@@ -66,9 +66,14 @@ def close_figures():
     plt.close("all")
 
 
+def slow(*values):
+    """One case of a parametrized test, which runs with the slow tests."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def seeds(count, quick):
     """So many seeds to parametrize with. All but the first few are slow tests."""
-    return [pytest.param(k, marks=[pytest.mark.slow] * (k >= quick)) for k in range(count)]
+    return [k if k < quick else slow(k) for k in range(count)]
 
 
 def noisy_classes(n, d, classes, seed=0):

@@ -2,7 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
-from conftest import noisy_classes
+from conftest import noisy_classes, slow
 from numpy.testing import assert_allclose
 from oracles import Problem, default_l2
 from scipy import optimize, special
@@ -212,7 +212,7 @@ def test_the_default_does_not_depend_on_units():
     assert_allclose(a, b, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["digits", "wine", "breast_cancer"])
+@pytest.mark.parametrize("name", [slow("digits"), "wine", "breast_cancer"])
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [(ll.LogisticRegression, linear_model.LogisticRegression), (ll.LinearSVM, svm.LinearSVC)],

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import noisy_classes
+from conftest import noisy_classes, slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import linear_model
@@ -22,7 +22,7 @@ FOLDS = KFold(5, shuffle=True, random_state=0)
 MODELS = [
     ll.LinearRegression(l1="cv"),
     ll.LinearRegression(l2="cv"),
-    ll.LinearRegression(l1="cv", loss="huber"),
+    slow(ll.LinearRegression(l1="cv", loss="huber")),
     ll.LogisticRegression(l1="cv"),
     ll.LinearSVM(l2="cv"),
 ]

@@ -217,6 +217,7 @@ def test_many_levels_are_held_sparse_to_the_same_result():
         assert_allclose(model.features(frame).toarray(), X)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.integers(1, 9))
 def test_a_stream_that_meets_its_levels_late_equals_the_whole_fit(seed, size):
     frame, y = people(50, seed)

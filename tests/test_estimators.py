@@ -67,12 +67,17 @@ def model(request):
         ll.LinearRegression(loss="huber"),
         ll.LinearRegression(loss="absolute"),
         ll.LogisticRegression(l1=0.01),
-        ll.LogisticRegression(l2="cv"),
         ll.LinearSVM("multiclass_hinge"),
         ll.ImageVectorizer(),
     ]
 )
 def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks([ll.LogisticRegression(l2="cv")])
+def test_scikit_learns_checks_of_a_cross_validated_classifier(estimator, check):
     check(estimator)
 
 

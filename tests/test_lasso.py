@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import noisy_classes
+from conftest import noisy_classes, slow
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -46,7 +46,7 @@ def test_the_soft_threshold_is_the_lowest_point(z, threshold):
     assert soft_threshold(z, threshold) == pytest.approx(lowest, abs=1e-3)
 
 
-@pytest.mark.parametrize("shape", [(40, 8), (3000, 60), (30, 200), (60, 1500)])
+@pytest.mark.parametrize("shape", [(40, 8), (3000, 60), (30, 200), slow((60, 1500))])
 @pytest.mark.parametrize(("l1", "l2"), [(0.5, 0.0), (0.05, 0.0), (0.2, 0.3)])
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_the_optimum_and_its_zeros_are_scikit_learns(shape, l1, l2, fit_intercept):

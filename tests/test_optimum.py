@@ -22,7 +22,7 @@ from oracles import (
 
 import linlearn as ll
 
-SEEDS = seeds(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 60)), quick=6)
+SEEDS = seeds(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 60)), quick=3)
 SHAPES = [(8, 1), (20, 2), (50, 4), (50, 4), (150, 6), (300, 12), (12, 30)]
 LARGE = [(3000, 40), (25_000, 5), (40, 250)]  # for L-BFGS, a head start and the wide form
 DESCENTS = [{"solver": "gd"}, {"momentum": 0.9}, {"batch_size": 16}, {"batch_size": 1}]

@@ -10,7 +10,7 @@ from functools import cache
 import numba
 import numpy as np
 import pytest
-from conftest import noisy_classes
+from conftest import noisy_classes, slow
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn import linear_model
@@ -209,7 +209,7 @@ def forgets_to_return(score, y):
         return y
 
 
-@each_way
+@pytest.mark.parametrize("way", [slow(jitted), lambda rule: rule], ids=["njit", "plain"])
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-from conftest import noisy_classes
+from conftest import noisy_classes, seeds
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import Problem, awkward_columns, awkward_labels, default_l2
 from scipy import optimize, sparse
@@ -156,7 +156,7 @@ def test_a_dual_that_runs_out_of_visits_hands_over(monkeypatch):
     assert model.history_.optimum == pytest.approx(optimum, rel=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 25))))
+@pytest.mark.parametrize("seed", seeds(int(os.environ.get("LINLEARN_TEST_PROBLEMS", 25)), quick=5))
 def test_what_the_dual_calls_converged_is_the_optimum_of_an_awkward_problem(seed, monkeypatch):
     monkeypatch.setattr(costs, "WORTH_COMPILING", 0)
     rng = np.random.default_rng(seed)
